@@ -1,0 +1,40 @@
+// How scores are compared, and the shared-memory tree that finds a block's best.
+#pragma once
+
+#include "portable.cuh"
+
+// The only place where two scores meet. Lower is better, and anything is better than NaN.
+DEVICE bool better(real a, real b) { return !(a >= b) && a == a; }
+
+struct Candidate {
+    real score;
+    int particle;
+};
+
+// Loses to every particle.
+DEVICE Candidate nobody() { return Candidate{real(NAN), 0x7fffffff}; }
+
+// A tie goes to the lower index, so the order of the comparisons never matters.
+DEVICE Candidate best_of(Candidate a, Candidate b) {
+    const bool b_wins =
+        better(b.score, a.score) || (!better(a.score, b.score) && b.particle < a.particle);
+    return b_wins ? b : a;
+}
+
+// Every thread of the block brings a candidate and gets the best. Any block size works: in each
+// round the upper half of the survivors folds onto the lower half.
+DEVICE Candidate best_in_block(Candidate mine) {
+    __shared__ Candidate tree[MAX_BLOCK];
+    const int thread = threadIdx.x;
+    tree[thread] = mine;
+    __syncthreads();
+    for (int survivors = blockDim.x; survivors > 1;) {
+        const int half = (survivors + 1) / 2;
+        if (thread + half < survivors) tree[thread] = best_of(tree[thread], tree[thread + half]);
+        survivors = half;
+        __syncthreads();
+    }
+    const Candidate best = tree[0];
+    __syncthreads();  // the next call reuses the tree
+    return best;
+}

@@ -1,0 +1,59 @@
+// CUDA's vocabulary for a host C++ compiler.
+//
+// A block is one thread and a warp is one lane, so barriers do nothing and a shuffle returns its
+// argument. The launch's threads, where there is OpenMP, share out the blocks. A source that
+// defines OWN_HOST_THREADS first brings its own model of threads, as the tests' fibers do.
+#pragma once
+
+#define __device__
+#define DEVICE inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 32")
+#define KERNEL(max_block) static
+
+// Python calls launch_<kernel>, which returns 0 on success.
+#define EXPORT(kernel)                                                      \
+    extern "C" __attribute__((visibility("default"))) int launch_##kernel(  \
+        u32 blocks, u32 threads, const void* arguments) {                   \
+        return run_grid(kernel, blocks, threads, arguments);                \
+    }
+
+template <class T> T min(T a, T b) { return b < a ? b : a; }
+template <class T> T max(T a, T b) { return a < b ? b : a; }
+inline int __clz(u32 bits) { return bits ? __builtin_clz(bits) : 32; }
+
+#ifndef OWN_HOST_THREADS
+
+#define __shared__
+
+struct GridIndex { u32 x; };
+constexpr GridIndex threadIdx{0}, blockDim{1};
+static thread_local GridIndex blockIdx, gridDim;
+
+// How many threads a kernel may start for itself: none when its blocks already use them.
+static thread_local int spare_threads;
+
+inline void __syncthreads() {}
+inline void __syncwarp() {}
+template <class T> T __shfl_sync(u32, T value, int, int) { return value; }
+template <class T> T __shfl_xor_sync(u32, T value, int, int) { return value; }
+
+template <class Arguments>
+int run_grid(void (*kernel)(Arguments), u32 blocks, u32 threads, const void* arguments) {
+    const bool share_blocks = threads > 1 && blocks > 1;
+    const auto run_block = [=](u32 block) {
+        blockIdx.x = block;
+        gridDim.x = blocks;
+        spare_threads = share_blocks ? 1 : threads;
+        kernel(*static_cast<const Arguments*>(arguments));
+    };
+    // Outside any parallel region, a kernel's own region reuses OpenMP's pool of threads.
+    if (!share_blocks) {
+        for (u32 block = 0; block < blocks; ++block) run_block(block);
+        return 0;
+    }
+#pragma omp parallel for schedule(guided) num_threads(threads)
+    for (u32 block = 0; block < blocks; ++block) run_block(block);
+    return 0;
+}
+
+#endif

@@ -1,0 +1,74 @@
+// The staged engine: CUDA-SSO as Zhu et al. lay it out, one kernel for each phase. Read this first.
+//
+//     once:             seed_states, start_particles, evaluate_particles, update_pbest, update_gbest
+//     each generation:  step_particles, evaluate_particles, update_pbest, update_gbest
+//
+// A warp works on one particle (LANES is 32 unless the user asks for fewer), and each lane on four
+// adjacent variables at a time. All state is in global memory, and the end of a launch is the only
+// barrier between blocks. Any population, dimension and block size works.
+#include "../curand_draws.cuh"
+#include "../scorer.cuh"
+
+DEVICE size_t global_thread() { return size_t(blockIdx.x) * blockDim.x + threadIdx.x; }
+
+// The particles of all runs lie end to end, and the grid covers them.
+DEVICE Seat seat_number(const Swarm& swarm, size_t number) {
+    const u32 last = u32(all_particles(swarm) - 1), nearest = u32(smaller<size_t>(number, last));
+    return Seat{int(nearest / swarm.pop), int(nearest % swarm.pop), number <= last};
+}
+
+DEVICE Seat my_seat(const Swarm& swarm) { return seat_number(swarm, global_thread() / LANES); }
+
+// A thread for each particle: curand_init.
+KERNEL(MAX_BLOCK) void seed_states(const Swarm swarm) {
+    const Seat seat = seat_number(swarm, global_thread());
+    if (!seat.taken) return;
+    seed_state(swarm.seed, swarm.first_run + seat.run, seat.particle,
+               rng_state(swarm, seat.run, seat.particle));
+}
+
+template <bool START> DEVICE void move_particle(const Swarm& swarm) {
+    const Seat seat = my_seat(swarm);
+    if (!seat.taken) return;
+    const Rule rule(swarm.parameters);
+    const StateDraws draw{*rng_state(swarm, seat.run, seat.particle), swarm.generation};
+    const Particle particle = describe_particle(swarm, swarm.generation, seat.run, seat.particle, draw);
+    for (int i = quad_start(0); i < swarm.stride; i += CHUNK)
+        move_in_memory<START>(swarm, rule, particle, seat, draw, i);
+}
+
+// A warp for each particle: the first population.
+KERNEL(MAX_BLOCK) void start_particles(const Swarm swarm) { move_particle<true>(swarm); }
+
+// A warp for each particle: the rule moves every variable.
+KERNEL(MAX_BLOCK) void step_particles(const Swarm swarm) { move_particle<false>(swarm); }
+
+// A warp for each particle: lanes compute terms, and shuffles add them up.
+KERNEL(MAX_BLOCK) void evaluate_particles(const Swarm swarm) {
+    const Seat seat = my_seat(swarm);
+    const real* x = x_row(swarm, seat.run, seat.particle);
+    const int chunks = chunks_in_row(swarm);
+    Scorer scorer(swarm, seat, chunks);
+    for (int chunk = 0; chunk < chunks; ++chunk) {
+        const int i = quad_start(chunk);
+        scorer.add(chunk, owns(swarm, seat, i) ? load_quad(x + i) : Quad{});
+    }
+    const real score = scorer.score();
+    if (seat.taken && lane() == 0) swarm.score[particle_number(swarm, seat.run, seat.particle)] = score;
+}
+
+// A warp for each particle: x replaces pBest if it scored better.
+KERNEL(MAX_BLOCK) void update_pbest(const Swarm swarm) {
+    const Seat seat = my_seat(swarm);
+    update_pbest_in_memory(swarm, seat, swarm.score[particle_number(swarm, seat.run, seat.particle)]);
+}
+
+// A block for each run: each thread scans its share of the pBest scores, and a shared-memory tree
+// finds the best of those. The paper's Algorithm 4 lets all particles write gBest, which is a race.
+KERNEL(MAX_BLOCK) void update_gbest(const Swarm swarm) {
+    const int run = blockIdx.x;
+    Candidate mine = nobody();
+    for (int particle = threadIdx.x; particle < swarm.pop; particle += blockDim.x)
+        mine = best_of(mine, Candidate{pbest_score(swarm, swarm.generation, run, particle), particle});
+    update_gbest_in_memory(swarm, run, mine);
+}

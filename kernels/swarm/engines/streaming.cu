@@ -1,0 +1,44 @@
+// The fused engine's streaming form: one launch for each generation, for a swarm of any size.
+//
+// A team of LANES threads moves, scores and keeps one particle after another, so x and pBest are
+// read once and x is written once. Each run has gridDim.x / runs blocks. The block that finishes
+// last knows that nobody still reads gBest, and updates it. Launches bound it on small swarms.
+#include "../scorer.cuh"
+
+template <bool START> DEVICE void stream_generation(const Swarm& swarm) {
+    const u32 blocks = gridDim.x / swarm.runs, teams = blockDim.x / LANES;
+    const int run = blockIdx.x / blocks, chunks = chunks_in_row(swarm);
+    const Rule rule(swarm.parameters);
+
+    Candidate mine = nobody();
+    for (u32 first = blockIdx.x % blocks * teams; first < u32(swarm.pop); first += blocks * teams) {
+        const Seat seat = take_seat(swarm, run, first + threadIdx.x / LANES);
+        const CounterDraws draw(swarm, swarm.generation, run, seat.particle);
+        const Particle particle = describe_particle(swarm, swarm.generation, run, seat.particle, draw);
+        Scorer scorer(swarm, seat, chunks);
+        for (int chunk = 0; chunk < chunks; ++chunk)
+            scorer.add(chunk, move_in_memory<START>(swarm, rule, particle, seat, draw, quad_start(chunk)));
+        const real best_score = update_pbest_in_memory(swarm, seat, scorer.score());
+        if (seat.taken) mine = best_of(mine, Candidate{best_score, seat.particle});
+    }
+
+    // The fences make this block's rows visible before it counts as done, and the others' after.
+    __threadfence();
+    mine = best_in_block(mine);
+    bool last = false;
+    if (threadIdx.x == 0) {
+        swarm.block_best[blockIdx.x] = mine;
+        __threadfence();
+        last = atomicInc(&swarm.blocks_done[run], blocks - 1) == blocks - 1;  // wraps to 0
+    }
+    if (!__syncthreads_or(last)) return;
+    __threadfence();
+
+    for (u32 block = threadIdx.x; block < blocks; block += blockDim.x)
+        mine = best_of(mine, swarm.block_best[run * blocks + block]);
+    update_gbest_in_memory(swarm, run, mine);
+}
+
+KERNEL(MAX_BLOCK) void stream_start(const Swarm swarm) { stream_generation<true>(swarm); }
+
+KERNEL(MAX_BLOCK) void stream_step(const Swarm swarm) { stream_generation<false>(swarm); }

@@ -1,0 +1,45 @@
+// What a rule is given, and what it may declare.
+//
+// A rule is a `struct Rule : RuleDefaults` with a constructor from the algorithm's Parameters and
+//     real move(const Particle& p, Variable& v) const
+// which returns the variable's new value, within its bounds. Whatever a rule does not read costs
+// nothing. A rule is not told the number of generations, so that a run can be extended.
+#pragma once
+
+#include "../common/math.cuh"
+#include "../common/philox.cuh"
+
+// The most that a rule may declare of each kind below.
+constexpr int RULE_LIMIT = 4;
+
+struct Particle {
+    int index, pop, dim, generation;
+    u32 word[RULE_LIMIT];     // PARTICLE_WORDS random words, the same for all of its variables
+    const real* pbest_score;  // of the whole swarm; only for a rule with PEERS
+};
+
+struct Variable {
+    int index;
+    real x, pbest, gbest;
+    real lower, upper;
+    real width;              // rounded down, so that lower + width never passes upper
+    u32 word[RULE_LIMIT];    // VARIABLE_WORDS random words
+    real peer[RULE_LIMIT];   // this variable in the pBest of each of the PEERS
+    real extra[RULE_LIMIT];  // this variable in each of the ARRAYS; changes are kept
+
+    // For u in [0, 1], a value within the bounds.
+    DEVICE real at(real u) const { return math::fma(u, width, lower); }
+};
+
+struct RuleDefaults {
+    static constexpr int VARIABLE_WORDS = 1;
+    static constexpr int PARTICLE_WORDS = 0;
+    static constexpr int ARRAYS = 0;
+    static constexpr int PEERS = 0;
+
+    // Sets v.extra for the first population. v.x, the bounds and the words are ready.
+    DEVICE void start(const Particle& p, Variable& v) const {}
+
+    // The particle whose pBest becomes v.peer[k].
+    DEVICE int peer(const Particle& p, int k) const { return p.index; }
+};

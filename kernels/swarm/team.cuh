@@ -1,0 +1,129 @@
+// How a team of lanes moves and stores its particle, four variables a lane at a time.
+//
+// The GPU engines share these steps; they differ in where a Slice lives between them.
+#pragma once
+
+#include "../common/lanes.cuh"
+#include "draws.cuh"
+
+// The particle that a team works on. A team beyond the last particle shadows that one, so that it
+// can join the warp's shuffles, but it touches none of the particle's memory.
+struct Seat {
+    int run, particle;
+    bool taken;
+};
+
+DEVICE Seat take_seat(const Swarm& swarm, int run, u32 particle) {
+    return Seat{run, int(smaller<u32>(particle, swarm.pop - 1)), particle < u32(swarm.pop)};
+}
+
+DEVICE int chunks_in_row(const Swarm& swarm) { return (swarm.stride + CHUNK - 1) / CHUNK; }
+
+DEVICE bool owns(const Swarm& swarm, const Seat& seat, int i) { return seat.taken && i < swarm.stride; }
+
+// From a row that this launch only reads. A lane past the row's end gets the last quad.
+DEVICE Quad read_quad(const Swarm& swarm, const real* row, int i) {
+    return load_quad(row + smaller(i, swarm.stride - 4));
+}
+
+// One lane's four variables of a particle.
+struct Slice {
+    Quad x, pbest, extra[Rule::ARRAYS + 1];  // one spare, because an array cannot be empty
+};
+
+// As the generation before this one left it.
+DEVICE Slice load_slice(const Swarm& swarm, int generation, const Seat& seat, int i) {
+    Slice slice{};
+    if (!owns(swarm, seat, i)) return slice;
+    slice.x = load_quad(x_row(swarm, seat.run, seat.particle) + i);
+    slice.pbest = load_quad(pbest_row(swarm, generation - 1, seat.run, seat.particle) + i);
+    UNROLL for (int k = 0; k < Rule::ARRAYS; ++k)
+        slice.extra[k] = load_quad(extra_row(swarm, k, seat.run, seat.particle) + i);
+    return slice;
+}
+
+// Stores what a move changes, which is all but pBest.
+DEVICE void store_move(const Swarm& swarm, const Seat& seat, int i, const Slice& slice) {
+    if (!owns(swarm, seat, i)) return;
+    store_quad(x_row(swarm, seat.run, seat.particle) + i, slice.x);
+    UNROLL for (int k = 0; k < Rule::ARRAYS; ++k)
+        store_quad(extra_row(swarm, k, seat.run, seat.particle) + i, slice.extra[k]);
+}
+
+// Applies the rule to variables i to i + 3, or under START draws their first values.
+template <bool START, class Draws>
+DEVICE void move_slice(const Swarm& swarm, const Rule& rule, const Particle& particle, int run,
+                       const Draws& draw, int i, const real* gbest, Slice& slice) {
+    Words words[Rule::VARIABLE_WORDS + 1], start_words{};
+    UNROLL for (int k = 0; k < Rule::VARIABLE_WORDS; ++k) words[k] = draw(variable_stream(k) + i / 4);
+
+    Quad best{}, peers[Rule::PEERS + 1]{}, lower{}, upper{}, width{};
+    if (START) {
+        start_words = draw(START_STREAM + i / 4);
+    } else {
+        best = load_quad(gbest);
+        UNROLL for (int k = 0; k < Rule::PEERS; ++k)
+            peers[k] = read_quad(swarm, peer_row(swarm, rule, particle, run, k), i);
+    }
+    if (!COMMON_BOUNDS) {
+        lower = read_quad(swarm, swarm.lower, i);
+        upper = read_quad(swarm, swarm.upper, i);
+        width = read_quad(swarm, swarm.width, i);
+    }
+
+    UNROLL for (int j = 0; j < 4; ++j) {
+        Variable v{i + j, slice.x.value[j], slice.pbest.value[j], best.value[j]};
+        v.lower = COMMON_BOUNDS ? swarm.common_lower : lower.value[j];
+        v.upper = COMMON_BOUNDS ? swarm.common_upper : upper.value[j];
+        v.width = COMMON_BOUNDS ? swarm.common_width : width.value[j];
+        UNROLL for (int k = 0; k < Rule::VARIABLE_WORDS; ++k) v.word[k] = words[k].word[j];
+        UNROLL for (int k = 0; k < Rule::PEERS; ++k) v.peer[k] = peers[k].value[j];
+        UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) v.extra[k] = slice.extra[k].value[j];
+        slice.x.value[j] = next_value<START>(rule, particle, v, start_words.word[j]);
+        UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) slice.extra[k].value[j] = v.extra[k];
+    }
+}
+
+// Moves a slice whose home is global memory, and returns its new x.
+template <bool START, class Draws>
+DEVICE Quad move_in_memory(const Swarm& swarm, const Rule& rule, const Particle& particle,
+                           const Seat& seat, const Draws& draw, int i) {
+    Slice slice = START ? Slice{} : load_slice(swarm, particle.generation, seat, i);
+    const real* gbest = gbest_row(swarm, seat.run) + smaller(i, swarm.stride - 4);
+    move_slice<START>(swarm, rule, particle, seat.run, draw, i, gbest, slice);
+    store_move(swarm, seat, i, slice);
+    return slice.x;
+}
+
+// The paper's Algorithm 3 for one particle in global memory. Returns pBest's score.
+DEVICE real update_pbest_in_memory(const Swarm& swarm, const Seat& seat, real score) {
+    const int generation = swarm.generation, run = seat.run, particle = seat.particle;
+    const bool has_pbest = seat.taken && generation > 0;
+    const real old_score = has_pbest ? pbest_score(swarm, generation - 1, run, particle) : score;
+    const bool improved = generation == 0 || better(score, old_score);
+    __syncwarp();  // every lane has read the old score before lane 0 replaces it
+    if (seat.taken && (improved || TWO_PBESTS)) {
+        const real* from =
+            improved ? x_row(swarm, run, particle) : pbest_row(swarm, generation - 1, run, particle);
+        real* to = pbest_row(swarm, generation, run, particle);
+        for (int i = quad_start(0); i < swarm.stride; i += CHUNK) store_quad(to + i, load_quad(from + i));
+        if (lane() == 0) pbest_score(swarm, generation, run, particle) = improved ? score : old_score;
+    }
+    return improved ? score : old_score;
+}
+
+// A whole block reduces its threads' candidates, and copies the winner to gBest if it is better.
+DEVICE void update_gbest_in_memory(const Swarm& swarm, int run, Candidate mine) {
+    const int generation = swarm.generation;
+    const real old_score = generation > 0 ? swarm.gbest_score[run] : 0;
+    const Candidate best = best_in_block(mine);
+    const bool improved = generation == 0 || better(best.score, old_score);
+    if (improved) {
+        const real* from = pbest_row(swarm, generation, run, best.particle);
+        for (int i = threadIdx.x; i < swarm.stride; i += blockDim.x) gbest_row(swarm, run)[i] = from[i];
+    }
+    if (threadIdx.x == 0) {
+        if (improved) swarm.gbest_score[run] = best.score;
+        record_history(swarm, generation, run, improved ? best.score : old_score);
+    }
+}

@@ -1,0 +1,42 @@
+"""Simplified Swarm Optimization on a GPU, and on any CPU from the same kernels."""
+
+from sso.continuous.algorithms import SSO, Algorithm, SequentialSSO
+from sso.continuous.minimize import minimize
+from sso.continuous.objectives import objective_names
+from sso.continuous.phases import evaluate, staged_swarm
+from sso.continuous.problem import optimum
+from sso.errors import (
+    BackendError,
+    CompileError,
+    GpuUnusableWarning,
+    SettingError,
+    SettingTypeError,
+    SizeError,
+    SsoError,
+)
+from sso.result import Result
+from sso.runtime.cpu import CpuBackend
+from sso.runtime.cuda import CudaBackend
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "SSO",
+    "Algorithm",
+    "BackendError",
+    "CompileError",
+    "CpuBackend",
+    "CudaBackend",
+    "GpuUnusableWarning",
+    "Result",
+    "SequentialSSO",
+    "SettingError",
+    "SettingTypeError",
+    "SizeError",
+    "SsoError",
+    "evaluate",
+    "minimize",
+    "objective_names",
+    "optimum",
+    "staged_swarm",
+]

@@ -1,0 +1,1 @@
+"""Optimization over a box of real variables."""

@@ -1,0 +1,99 @@
+"""The box of a problem: the user's bounds, checked, and rounded inwards to the run's dtype."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sso.errors import SettingError, SettingTypeError
+
+Reals = NDArray[np.floating[Any]]
+
+_FORMS = "a (lower, upper) pair, one such pair for each variable, or a scipy.optimize.Bounds"
+
+
+@dataclass(frozen=True)
+class Box:
+    """Arrays with an entry for each variable, or with a single one that all variables share."""
+
+    asked: Reals  # the user's (lower, upper) rows, in float64
+    lower: Reals
+    upper: Reals
+    width: Reals  # lower + width <= upper holds exactly, so a kernel needs no clamp
+
+    @property
+    def common(self) -> bool:
+        return len(self.lower) == 1
+
+
+def make_box(bounds: Any, dim: int | None, dtype: np.dtype[Any]) -> tuple[Box, int]:
+    """Returns the box and the number of variables."""
+    pairs = _as_pairs(bounds, dim)
+    if pairs.ndim == 1:
+        if dim is None:
+            raise SettingError("give dim, the number of variables, or bounds for each variable")
+        return _common_box(pairs.tobytes(), dtype), dim
+    if len(pairs) == 0:
+        raise SettingError("bounds is empty, and a problem needs at least 1 variable")
+    if dim is not None and dim != len(pairs):
+        odd_one = "has no bounds" if dim > len(pairs) else "is one too many"
+        raise SettingError(
+            f"dim is {dim}, but bounds has {len(pairs)} pairs: "
+            f"variable {min(dim, len(pairs))} {odd_one}"
+        )
+    if (pairs == pairs[0]).all():
+        return _common_box(pairs[0].tobytes(), dtype), len(pairs)
+    return _rounded_box(pairs, dtype), len(pairs)
+
+
+def _as_pairs(bounds: Any, dim: int | None) -> Reals:
+    if hasattr(bounds, "lb") and hasattr(bounds, "ub"):
+        bounds = np.column_stack(np.broadcast_arrays(bounds.lb, bounds.ub))
+        # SciPy stores scalar bounds as arrays of one entry.
+        bounds = bounds[0] if len(bounds) == 1 and dim else bounds
+    if isinstance(bounds, str | bytes | dict | set) or not np.iterable(bounds):
+        raise SettingTypeError(f"bounds must be {_FORMS}, not {bounds!r}")
+    entries = bounds if isinstance(bounds, np.ndarray) else list(bounds)
+    pairs = _as_floats(entries)
+    if pairs is not None and (pairs.shape == (0,) or (pairs.ndim <= 2 and pairs.shape[-1] == 2)):
+        return pairs if pairs.size else pairs.reshape(0, 2)
+    for index, entry in enumerate(entries):
+        pair = _as_floats(entry)
+        if pair is None or pair.shape != (2,):
+            raise SettingError(f"variable {index} has the bounds {entry!r}; give {_FORMS}")
+    raise SettingError(f"bounds must be {_FORMS}")
+
+
+def _as_floats(values: Any) -> Reals | None:
+    try:
+        return np.array(values, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+@lru_cache(maxsize=64)
+def _common_box(pair: bytes, dtype: np.dtype[Any]) -> Box:
+    return _rounded_box(np.frombuffer(pair).reshape(1, 2), dtype)
+
+
+def _rounded_box(pairs: Reals, dtype: np.dtype[Any]) -> Box:
+    def refuse(where: NDArray[np.bool_], fault: str) -> None:
+        if where.any():
+            index = int(where.argmax())
+            lower, upper = pairs[index].tolist()
+            raise SettingError(f"the bounds ({lower}, {upper}) of variable {index} {fault}")
+
+    refuse(~np.isfinite(pairs).all(axis=1), "must be finite numbers")
+    refuse(pairs[:, 0] > pairs[:, 1], "are reversed: the lower is above the upper")
+    fix = "; use dtype float64" if dtype == np.float32 else ""
+    with np.errstate(over="ignore", invalid="ignore", under="ignore"):
+        lower, upper = pairs.T.astype(dtype)
+        refuse(~np.isfinite(upper - lower), f"are too wide for {dtype}{fix}")
+        lower = np.where(lower < pairs[:, 0], np.nextafter(lower, dtype.type(np.inf)), lower)
+        upper = np.where(upper > pairs[:, 1], np.nextafter(upper, dtype.type(-np.inf)), upper)
+        refuse(lower > upper, f"hold no {dtype} number{fix}")
+        # The difference may have been rounded up, and one step towards 0 undoes that.
+        width = np.nextafter(upper - lower, dtype.type(0))
+    return Box(pairs, lower, upper, width)

@@ -1,0 +1,24 @@
+"""Reads the history that `record_history` in kernels/swarm/swarm.cuh writes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sso.continuous.bounds import Reals
+
+CAPACITY = 1025
+
+
+def slots_for(generations: int) -> int:
+    return min(generations + 1, CAPACITY)
+
+
+def read_history(slots: Reals, final: Reals, generations: int) -> tuple[Reals, NDArray[np.int64]]:
+    """Each run's best so far, and the generation of each sample. The last one is always there."""
+    stride = 1 << (generations // CAPACITY).bit_length()
+    sampled = np.arange(0, generations + 1, stride, dtype=np.int64)
+    if stride == 1:
+        return slots[:, : generations + 1], sampled
+    history = slots[:, sampled % CAPACITY]
+    if sampled[-1] == generations:
+        return history, sampled
+    return np.column_stack([history, final]), np.append(sampled, generations)

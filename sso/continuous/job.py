@@ -1,0 +1,102 @@
+"""A job: checked settings, with the plan, the memory layout and the source that follow from them."""
+
+import ctypes
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from sso.checks import whole_number
+from sso.continuous import history
+from sso.continuous.algorithms import Algorithm, algorithm_class
+from sso.continuous.engines.choose import choose_plan
+from sso.continuous.engines.plan import Plan, Wishes
+from sso.continuous.layout import Layout, Shape, lay_out, swarm_struct
+from sso.continuous.objectives import Objective
+from sso.continuous.problem import Problem
+from sso.errors import SizeError
+from sso.runtime.backend import Hardware
+from sso.runtime.render import Recipe
+
+MOST_GENERATIONS = 2**30 - 1  # what is left of cuRAND's 64-bit offset
+MOST_PARTICLES = 2**30  # in all runs of a call
+RUN_INDICES = 2**32
+
+
+@dataclass(frozen=True)
+class Job:
+    problem: Problem
+    algorithm: Algorithm
+    generations: int
+    first_run: int
+    shape: Shape
+    plan: Plan
+    layout: Layout
+    recipe: Recipe
+
+    def check_size(self) -> None:
+        self.problem.check_size()
+        runs, pop = self.shape.runs, self.shape.pop
+        if runs * pop > MOST_PARTICLES:
+            raise SizeError(f"runs x pop must be at most {MOST_PARTICLES:,}, not {runs * pop:,}")
+        if self.first_run + runs > RUN_INDICES:
+            raise SizeError(f"first_run + runs must be at most {RUN_INDICES:,}")
+
+
+def as_algorithm(algorithm: str | Algorithm) -> Algorithm:
+    return algorithm if isinstance(algorithm, Algorithm) else algorithm_class(algorithm)()
+
+
+def make_job(
+    problem: Problem,
+    algorithm: Algorithm,
+    hardware: Hardware,
+    wishes: Wishes,
+    generations: int = 0,
+    runs: int = 1,
+    first_run: int = 0,
+) -> Job:
+    generations = whole_number("generations", generations, 0, MOST_GENERATIONS)
+    first_run = whole_number("first_run", first_run, 0)
+    shape = Shape(
+        runs=whole_number("runs", runs, 1),
+        pop=algorithm.pop,
+        dim=problem.dim,
+        dtype=problem.dtype,
+        rule=algorithm.rule_file(),
+        sequential=algorithm.sequential,
+        whole_point=problem.objective.whole_point,
+        shifted=problem.shift is not None,
+        common_bounds=problem.box.common,
+    )
+    plan = choose_plan(shape, hardware, wishes)
+    layout = lay_out(shape, history.slots_for(generations), plan.arrays)
+    recipe = _recipe(problem.objective, algorithm, shape, plan)
+    return Job(problem, algorithm, generations, first_run, shape, plan, layout, recipe)
+
+
+@lru_cache(maxsize=256)
+def _recipe(objective: Objective, algorithm: Algorithm, shape: Shape, plan: Plan) -> Recipe:
+    constants = {
+        "LANES": plan.lanes,
+        "CHUNKS": plan.chunks,
+        "MAX_BLOCK": plan.max_block,
+        "COMMON_BOUNDS": shape.common_bounds,
+        "SHIFTED": shape.shifted,
+        "SEQUENTIAL": shape.sequential,
+        **algorithm.constants(),
+    }
+    return Recipe.of(
+        "swarm.cu.j2",
+        real="float" if shape.dtype == np.float32 else "double",
+        constants=tuple(constants.items()),
+        objective=objective.path,
+        whole_point=objective.whole_point,
+        system_headers=objective.system_headers,
+        rule=shape.rule.path,
+        parameters=tuple(algorithm.parameters()),
+        arrays=shape.rule.arrays,
+        peers=shape.rule.peers,
+        engine=plan.source,
+        swarm_bytes=ctypes.sizeof(swarm_struct(shape.dtype)),
+    )

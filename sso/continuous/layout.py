@@ -1,0 +1,98 @@
+"""Where a swarm's arrays lie in its one buffer, and the mirror of kernels/swarm/swarm.cuh."""
+
+import ctypes
+import math
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sso.continuous.algorithms import MOST_PARAMETERS, RuleFile
+
+_ALIGNMENT = 256
+_POINTERS = (
+    *("lower", "upper", "width", "shift", "x", "pbest", "pbest_score", "extra", "shifted"),
+    *("gbest", "gbest_score", "history", "rng_states", "score", "block_best", "blocks_done"),
+)
+_INTEGERS = ("runs", "pop", "dim", "stride", "history_slots", "generation", "last_generation")
+
+
+class Shape(NamedTuple):
+    """All that decides how a job is laid out, on any hardware."""
+
+    runs: int
+    pop: int
+    dim: int
+    dtype: np.dtype[Any]
+    rule: RuleFile
+    sequential: bool
+    whole_point: bool
+    shifted: bool
+    common_bounds: bool
+
+    @property
+    def stride(self) -> int:
+        return self.dim + -self.dim % 4
+
+
+class Array(NamedTuple):
+    name: str
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+
+class Layout(NamedTuple):
+    arrays: dict[str, Array]
+    offsets: dict[str, int]
+    size: int
+    results_size: int  # gbest, gbest_score and history come first, so one copy fetches them
+
+
+@lru_cache(maxsize=256)
+def lay_out(shape: Shape, history_slots: int, engine_arrays: tuple[Array, ...]) -> Layout:
+    runs, pop, stride, real = shape.runs, shape.pop, shape.stride, shape.dtype
+    pbests = 2 if shape.rule.peers else 1
+    arrays = [
+        Array("gbest", (runs, stride), real),
+        Array("gbest_score", (runs,), real),
+        Array("history", (runs, history_slots), real),
+        Array("x", (runs, pop, stride), real),
+        Array("pbest", (pbests, runs, pop, stride), real),
+        Array("pbest_score", (pbests, runs, pop), real),
+        *engine_arrays,
+    ]
+    if shape.rule.arrays:
+        arrays.append(Array("extra", (shape.rule.arrays, runs, pop, stride), real))
+    if not shape.common_bounds:
+        arrays += [Array(name, (stride,), real) for name in ("lower", "upper", "width")]
+    if shape.shifted:
+        arrays.append(Array("shift", (stride,), real))
+    if shape.shifted and shape.whole_point:
+        arrays.append(Array("shifted", (runs, pop, stride), real))
+
+    offsets, end = {}, 0
+    for array in arrays:
+        offsets[array.name] = end
+        end += array.size + -array.size % _ALIGNMENT
+    return Layout({array.name: array for array in arrays}, offsets, end, offsets["x"])
+
+
+@cache
+def swarm_struct(dtype: np.dtype[Any]) -> type[ctypes.Structure]:
+    real = ctypes.c_float if dtype == np.float32 else ctypes.c_double
+
+    class SwarmStruct(ctypes.Structure):
+        _fields_ = (
+            *((name, ctypes.c_uint64) for name in _POINTERS),
+            ("seed", ctypes.c_uint64),
+            ("first_run", ctypes.c_uint32),
+            *((name, ctypes.c_int32) for name in _INTEGERS),
+            *((name, real) for name in ("common_lower", "common_upper", "common_width")),
+            ("parameters", ctypes.c_double * MOST_PARAMETERS),
+        )
+
+    return SwarmStruct

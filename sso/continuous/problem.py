@@ -1,0 +1,108 @@
+"""A problem: an objective on a box, in one dtype, with an optional shift of its optimum."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from sso.checks import one_of, whole_number
+from sso.continuous.bounds import Box, Reals, make_box
+from sso.continuous.objectives import Objective, ObjectiveLike, load_objective
+from sso.errors import SettingError, SizeError
+
+MOST_VARIABLES = 2**24  # float32 still holds every index
+LARGEST_SEED = 2**64 - 1
+DTYPES = {"float32": np.dtype(np.float32), "float64": np.dtype(np.float64)}
+
+# A shifted optimum keeps this share of the width from each bound.
+_SHIFT_MARGIN = 0.1
+
+
+@dataclass(frozen=True)
+class Problem:
+    objective: Objective
+    box: Box
+    dim: int
+    dtype: np.dtype[Any]
+    shift: int | None  # a seed
+
+    def check_size(self) -> None:
+        if self.dim > MOST_VARIABLES:
+            raise SizeError(f"dim must be at most {MOST_VARIABLES:,}, not {self.dim:,}")
+
+    def offsets(self) -> Reals:
+        """What a kernel subtracts from x before it evaluates the objective."""
+        if self.shift is None:
+            return np.zeros(self.dim, self.dtype)
+        at = self.objective.optimum_at or 0.0
+        holds_from, holds_to = self.objective.optimum_holds
+        lower, upper = self.box.asked.T
+        margin = _SHIFT_MARGIN * (upper - lower)
+        lowest = np.maximum(lower + margin, upper - holds_to + at)
+        highest = np.minimum(upper - margin, lower - holds_from + at)
+        if (lowest > highest).any():
+            raise SettingError(
+                f"the bounds of variable {int((lowest > highest).argmax())} are too wide to shift "
+                f"{self.objective.name}, whose optimum holds only from {holds_from} to {holds_to}"
+            )
+        # NumPy keeps a bit generator's raw words the same in every version.
+        unit = (np.random.PCG64(self.shift).random_raw(self.dim) >> np.uint64(11)) * 2.0**-53
+        return np.asarray(lowest + unit * (highest - lowest) - at, self.dtype)
+
+
+def make_problem(
+    objective: ObjectiveLike,
+    bounds: Any,
+    dim: int | None,
+    dtype: DTypeLike | None,
+    shift: int | None,
+) -> Problem:
+    loaded = load_objective(objective)
+    real = _real_dtype(dtype)
+    if dim is not None:
+        dim = whole_number("dim", dim, 1)
+    if bounds is None:
+        bounds = loaded.bounds
+    if bounds is None:
+        raise SettingError(f"give bounds, or set LOWER and UPPER in {loaded.path}")
+    box, dim = make_box(bounds, dim, real)
+    if shift is not None:
+        shift = whole_number("shift (a seed)", shift, 0, LARGEST_SEED)
+    return Problem(loaded, box, dim, real, shift)
+
+
+def optimum(
+    objective: ObjectiveLike,
+    bounds: Any = None,
+    *,
+    dim: int | None = None,
+    dtype: DTypeLike | None = None,
+    shift: int | None = None,
+) -> tuple[Reals, float]:
+    """The optimum that the objective's file states, after any shift: its point and its value."""
+    problem = make_problem(objective, bounds, dim, dtype, shift)
+    problem.check_size()
+    stated = problem.objective
+    value = stated.optimum_value(problem.dim)
+    if stated.optimum_at is None or value is None:
+        raise SettingError(f"{stated.path} does not set OPTIMUM_AT and OPTIMUM")
+    x = stated.optimum_at + problem.offsets().astype(np.float64)
+    lower, upper = problem.box.asked.T
+    holds_from, holds_to = stated.optimum_holds
+    too_wide = (lower < holds_from) | (upper > holds_to)
+    if shift is None and ((x < lower) | (x > upper) | too_wide).any():
+        raise SettingError(
+            f"the stated optimum of {stated.name} is not the one within these bounds"
+        )
+    return x.astype(problem.dtype), value
+
+
+def _real_dtype(dtype: DTypeLike | None) -> np.dtype[Any]:
+    if dtype is None:
+        return DTYPES["float32"]
+    try:
+        name: object = np.dtype(dtype).name
+    except (TypeError, ValueError):
+        name = dtype
+    return DTYPES[one_of("dtype", name, DTYPES)]

@@ -1,0 +1,138 @@
+"""A job's swarm on a device: its memory, and the launches that advance it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sso.checks import one_of, whole_number
+from sso.continuous.bounds import Reals
+from sso.continuous.engines.plan import Launch
+from sso.continuous.engines.staged import START_PHASES, STEP_PHASES, Staged
+from sso.continuous.job import Job
+from sso.continuous.layout import Array, swarm_struct
+from sso.errors import SettingError
+from sso.runtime.backend import Backend, Module
+
+_PADDED = {"lower", "upper", "width", "shift", "x", "pbest", "extra", "shifted", "gbest"}
+
+
+class Swarm:
+    """Valid inside the `with` block that made it."""
+
+    def __init__(
+        self, job: Job, seed: int, backend: Backend, module: Module, address: int, compiling: float
+    ) -> None:
+        self.job = job
+        self.compile_seconds = compiling
+        self._backend, self._module = backend, module
+        self._address: int | None = address
+
+        shape, box = job.shape, job.problem.box
+        self._arguments = swarm_struct(shape.dtype)(
+            **{name: address + offset for name, offset in job.layout.offsets.items()},
+            seed=seed,
+            first_run=job.first_run,
+            runs=shape.runs,
+            pop=shape.pop,
+            dim=shape.dim,
+            stride=shape.stride,
+            history_slots=job.layout.arrays["history"].shape[1],
+            common_lower=box.lower[0],
+            common_upper=box.upper[0],
+            common_width=box.width[0],
+            parameters=tuple(job.algorithm.parameters().values()),
+        )
+        if not box.common:
+            for name in ("lower", "upper", "width"):
+                self.write(name, getattr(box, name))
+        if "blocks_done" in job.layout.arrays:
+            self.write("blocks_done", 0)
+
+    def advance(self, first: int, last: int) -> None:
+        """Does generations `first` to `last`, and waits for them. Generation 0 is the start."""
+        self._check_open()
+        first = whole_number("first", first, 0)
+        last = whole_number("last", last, first, self.job.generations)
+        for launch in self.job.plan.launches(first, last):
+            self._launch(launch)
+        self._backend.synchronize()
+
+    def launch(self, phase: str, generation: int) -> None:
+        """Launches one kernel of the staged engine, and waits for it."""
+        self._check_open()
+        plan = self.job.plan
+        if not isinstance(plan, Staged):
+            raise SettingError("only the staged engine has phases that can be launched alone")
+        generation = whole_number("generation", generation, 0, self.job.generations)
+        phases = STEP_PHASES if generation else START_PHASES
+        self._launch(
+            plan.phase(one_of(f"phase of generation {generation}", phase, phases), generation)
+        )
+        self._backend.synchronize()
+
+    def read(self, name: str) -> NDArray[Any]:
+        """A copy of one of the arrays that layout.py lists, without the rows' padding."""
+        array, address = self._locate(name)
+        host = np.empty(array.shape, array.dtype)
+        self._backend.download(address, host)
+        return self._unpadded(name, host)
+
+    def write(self, name: str, values: ArrayLike) -> None:
+        array, address = self._locate(name)
+        host = np.zeros(array.shape, array.dtype)
+        self._unpadded(name, host)[...] = values
+        self._backend.upload(address, host)
+
+    def results(self) -> tuple[Reals, Reals, Reals]:
+        """gBest, its score and the history's slots, for each run, in one copy."""
+        layout = self.job.layout
+        host = np.empty(layout.results_size, np.uint8)
+        self._backend.download(self._check_open(), host)
+
+        def view(name: str) -> Reals:
+            array = layout.arrays[name]
+            return np.ndarray(array.shape, array.dtype, host, layout.offsets[name])
+
+        return self._unpadded("gbest", view("gbest")), view("gbest_score"), view("history")
+
+    def _launch(self, launch: Launch) -> None:
+        self._arguments.generation = launch.generation
+        self._arguments.last_generation = launch.last_generation
+        self._module.launch(launch.kernel, launch.blocks, launch.threads, self._arguments)
+
+    def _locate(self, name: str) -> tuple[Array, int]:
+        layout = self.job.layout
+        array = layout.arrays[one_of("array", name, layout.arrays)]
+        return array, self._check_open() + layout.offsets[name]
+
+    def _unpadded(self, name: str, host: NDArray[Any]) -> NDArray[Any]:
+        return host[..., : self.job.shape.dim] if name in _PADDED else host
+
+    def _check_open(self) -> int:
+        if self._address is None:
+            raise SettingError("this swarm's `with` block has ended, and its memory is gone")
+        return self._address
+
+
+@contextmanager
+def place_swarm(job: Job, seed: int, backend: Backend) -> Iterator[Swarm]:
+    """Refuses a job that is too large; otherwise compiles it and lends it memory."""
+    with backend.active():
+        backend.require_memory(job.layout.size)
+        job.check_size()
+        offsets = job.problem.offsets() if job.shape.shifted else None
+        started = time.perf_counter()
+        module = backend.load(job.recipe)
+        compiling = time.perf_counter() - started
+        with backend.workspace(job.layout.size) as address:
+            swarm = Swarm(job, seed, backend, module, address, compiling)
+            if offsets is not None:
+                swarm.write("shift", offsets)
+            try:
+                yield swarm
+            finally:
+                swarm._address = None

@@ -1,0 +1,29 @@
+"""Errors that name a cause the user can mend. The command line prints them without a traceback."""
+
+
+class SsoError(Exception):
+    """The base of every error that this package raises on purpose."""
+
+
+class SettingError(SsoError, ValueError):
+    """An argument or a file that cannot be used."""
+
+
+class SettingTypeError(SsoError, TypeError):
+    """An argument of the wrong kind."""
+
+
+class SizeError(SettingError):
+    """A job beyond the device's memory or a stated limit."""
+
+
+class CompileError(SettingError):
+    """A kernel that does not compile. The message holds the compiler's own."""
+
+
+class BackendError(SsoError, RuntimeError):
+    """A back end that cannot run here, or a launch that failed."""
+
+
+class GpuUnusableWarning(UserWarning):
+    """`backend="auto"` found a GPU that it cannot use, and took the CPU."""

@@ -1,0 +1,1 @@
+"""Render, compile, cache and launch kernels. Nothing here knows about swarms."""

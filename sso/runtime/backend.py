@@ -1,0 +1,122 @@
+"""The seam between algorithms and hardware: load, allocate, copy, launch."""
+
+import ctypes
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sso.errors import SizeError
+from sso.runtime.render import Recipe, Rendered, render
+
+# A buffer up to this size is kept for the next call, because allocating can outlast a whole run.
+KEPT_BUFFER_BYTES = 128 * 2**20
+
+
+class Hardware(NamedTuple):
+    """What an engine needs to know to lay a job out."""
+
+    warp: int  # 32 on a GPU, 1 on a CPU
+    processors: int  # multiprocessors, or CPU threads
+
+
+class Buffer(NamedTuple):
+    address: int  # a multiple of 256
+    size: int
+    owner: object  # the memory lives as long as this does
+
+
+class Module(ABC):
+    """Compiled kernels. Each takes one struct, by value."""
+
+    @abstractmethod
+    def launch(self, kernel: str, blocks: int, threads: int, arguments: ctypes.Structure) -> None:
+        """On a GPU each block has `threads` threads; on a CPU that many share the blocks."""
+
+
+class Backend(ABC):
+    """A device with its compiler. All methods but `active` are called inside `active()`."""
+
+    name: str
+    device: str
+    hardware: Hardware
+
+    def __init__(self) -> None:
+        self._modules: dict[Recipe, tuple[Rendered, Module]] = {}
+        self._spare: Buffer | None = None
+        self._spare_lock = threading.Lock()
+
+    def __repr__(self) -> str:
+        return f"<{self.name} back end: {self.device}>"
+
+    def load(self, recipe: Recipe) -> Module:
+        """The recipe's kernels, built again if any of their files has changed."""
+        known = self._modules.get(recipe)
+        if known is None or not known[0].is_current():
+            rendered = render(recipe)
+            known = self._modules[recipe] = (rendered, self.build(rendered.text))
+        return known[1]
+
+    def require_memory(self, size: int) -> None:
+        spare = self._spare
+        spare_size = spare.size if spare else 0
+        if size > spare_size and size > (free := self.free_memory() + spare_size):
+            raise self._too_large(size, f"has {_bytes_in_words(free)} free")
+
+    @contextmanager
+    def workspace(self, size: int) -> Iterator[int]:
+        """Lends at least `size` bytes of arbitrary content, and gives their address."""
+        with self._spare_lock:
+            buffer, self._spare = self._spare, None
+        if buffer is None or buffer.size < size:
+            buffer = None  # freed before the larger one is asked for
+            try:
+                buffer = self.allocate(size)
+            except MemoryError:
+                raise self._too_large(size, "could not provide them") from None
+        try:
+            yield buffer.address
+        finally:
+            if buffer.size <= KEPT_BUFFER_BYTES:
+                self._spare = buffer
+            del buffer  # a traceback would keep this frame, and the memory with it
+
+    def _too_large(self, size: int, shortfall: str) -> SizeError:
+        return SizeError(
+            f"the job needs {_bytes_in_words(size)} of memory, and {self.device} {shortfall}. "
+            "Lower pop, dim or runs; first_run splits runs over calls with the same results"
+        )
+
+    def active(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    @abstractmethod
+    def build(self, source: str) -> Module:
+        """Compiles a source, or takes it from the cache, and loads it."""
+
+    @abstractmethod
+    def free_memory(self) -> int: ...
+
+    @abstractmethod
+    def allocate(self, size: int) -> Buffer:
+        """Raises MemoryError if there is no room."""
+
+    @abstractmethod
+    def upload(self, address: int, array: NDArray[np.generic]) -> None:
+        """Copies a contiguous array to the device."""
+
+    @abstractmethod
+    def download(self, address: int, array: NDArray[np.generic]) -> None:
+        """Fills a contiguous array from the device, after all earlier launches."""
+
+    @abstractmethod
+    def synchronize(self) -> None:
+        """Waits for all launches."""
+
+
+def _bytes_in_words(size: int) -> str:
+    return f"{size:,} bytes ({size // 2**30:,}.{size % 2**30 * 10 // 2**30} GiB)"

@@ -1,0 +1,62 @@
+"""The compile cache: one checksummed file for each binary.
+
+An entry is written under another name and then renamed, so processes never see half of one. The
+cache is only ever a shortcut: a damaged entry is rebuilt, and an unwritable folder is done without.
+"""
+
+import contextlib
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import platformdirs
+
+FOLDER_VARIABLE = "SSO_CACHE_DIR"
+
+# Part of every entry's name. Raise it when the layout of an entry changes.
+_FORMAT_VERSION = 1
+_CHECKSUM_BYTES = 32
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get(FOLDER_VARIABLE)
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("cuda-sso")
+
+
+def cached(key_parts: Iterable[str], build: Callable[[], bytes]) -> bytes:
+    """The binary stored under the key, built and stored first if need be."""
+    key = hashlib.sha256("\0".join(key_parts).encode(errors="surrogateescape")).hexdigest()
+    entry = cache_folder() / f"{key}.v{_FORMAT_VERSION}"
+    with contextlib.suppress(OSError):
+        stored = entry.read_bytes()
+        checksum, binary = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        if hashlib.sha256(binary).digest() == checksum:
+            return binary
+    binary = build()
+    with contextlib.suppress(OSError):
+        _write_whole(entry, hashlib.sha256(binary).digest() + binary)
+    return binary
+
+
+def why_unwritable() -> str | None:
+    try:
+        with scratch_folder():
+            return None
+    except OSError as error:
+        return error.strerror or str(error)
+
+
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    """A temporary folder inside the cache, and so on its file system."""
+    folder = cache_folder()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return tempfile.TemporaryDirectory(dir=folder, prefix=".", ignore_cleanup_errors=True)
+
+
+def _write_whole(entry: Path, data: bytes) -> None:
+    with scratch_folder() as scratch:
+        draft = Path(scratch, "draft")
+        draft.write_bytes(data)
+        os.replace(draft, entry)

@@ -1,0 +1,52 @@
+"""Turns the `backend` argument into a back end, which is then kept for later calls."""
+
+import warnings
+from functools import cache
+
+from sso.checks import one_of, whole_number
+from sso.errors import BackendError, GpuUnusableWarning, SettingError
+from sso.runtime.backend import Backend
+from sso.runtime.cpu import CpuBackend
+from sso.runtime.cuda import CudaBackend
+from sso.runtime.driver import NoGpuError
+
+BACKEND_NAMES = ("auto", "cuda", "cpu")
+
+
+def choose_backend(choice: str | Backend, threads: int | None = None) -> Backend:
+    """`threads` applies if the choice comes to the CPU."""
+    if isinstance(choice, Backend):
+        if threads is not None:
+            raise SettingError("a back end object has its own threads; use CpuBackend(threads=...)")
+        return choice
+    name = one_of("backend", choice, BACKEND_NAMES)
+    if threads is not None:
+        threads = whole_number("threads", threads, 1)
+    if name == "cuda":
+        try:
+            return _cuda()
+        except BackendError as error:
+            raise BackendError(f"the cuda back end cannot run: {error}") from None
+    return (_cuda_if_usable() if name == "auto" else None) or _cpu(threads)
+
+
+@cache
+def _cpu(threads: int | None) -> Backend:
+    return CpuBackend(threads)
+
+
+@cache
+def _cuda() -> Backend:
+    return CudaBackend()
+
+
+@cache
+def _cuda_if_usable() -> Backend | None:
+    try:
+        return _cuda()
+    except NoGpuError:
+        return None
+    except BackendError as error:
+        message = f"there is a GPU, but it cannot be used, so this runs on the CPU: {error}"
+        warnings.warn(message, GpuUnusableWarning, stacklevel=2)
+        return None

@@ -1,0 +1,134 @@
+"""The cuda back end. This is the only module that imports PyCUDA, and it does so on first use."""
+
+import ctypes
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sso.checks import whole_number
+from sso.errors import BackendError, CompileError
+from sso.runtime import cache
+from sso.runtime.backend import Backend, Buffer, Hardware, Module
+from sso.runtime.driver import find_driver
+from sso.runtime.probe import run_probe
+from sso.runtime.toolkit import find_toolkit
+
+INSTALL_HINT = "With nvcc on the PATH, run: pip install pycuda (in a clone, `make run` does this)"
+
+
+def import_pycuda() -> Any:
+    try:
+        import pycuda.driver
+    except ImportError as error:
+        raise BackendError(f"PyCUDA cannot be imported ({error}). {INSTALL_HINT}") from None
+    return pycuda
+
+
+class CudaModule(Module):
+    def __init__(self, module: Any) -> None:
+        self._module = module
+        self._functions: dict[str, Any] = {}
+
+    def launch(self, kernel: str, blocks: int, threads: int, arguments: ctypes.Structure) -> None:
+        function = self._functions.get(kernel)
+        if function is None:
+            function = self._module.get_function(kernel).prepare([f"{ctypes.sizeof(arguments)}s"])
+            self._functions[kernel] = function
+        function.prepared_call((blocks, 1), (threads, 1, 1), bytes(arguments))
+
+
+class CudaBackend(Backend):
+    """One card. `curand=False` builds as if cuRAND's headers were missing, with the same results.
+
+    Making one proves that the driver, PyCUDA and the toolkit work together.
+    """
+
+    name = "cuda"
+
+    def __init__(self, device: int = 0, curand: bool = True) -> None:
+        super().__init__()
+        self.driver = find_driver()
+        device = whole_number("device", device, 0, len(self.driver.cards) - 1)
+        self.card = self.driver.cards[device]
+        self.device = self.card.name
+        self.toolkit = find_toolkit()
+        self._flags = [*self.toolkit.flags, *([] if curand else ["-DWITHOUT_CURAND"])]
+        self._cuda = import_pycuda().driver
+        self._process = os.getpid()
+        try:
+            self._cuda.init()
+            card = self._cuda.Device(device)
+            self.hardware = Hardware(warp=32, processors=card.multiprocessor_count)
+            # The primary context is the one that CuPy, PyTorch and JAX use too.
+            self._context = card.retain_primary_context()
+            run_probe(self)
+        except (self._cuda.Error, BackendError, CompileError) as error:
+            raise BackendError(
+                f"CUDA {self.toolkit.version} cannot run a kernel on the {self.device} "
+                f"({self.card.architecture}; its driver runs CUDA up to "
+                f"{self.driver.cuda_version}). Unless the card is busy or full, install a toolkit "
+                f"that supports both and set CUDA_HOME to it. The cause: {error}"
+            ) from None
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        if os.getpid() != self._process:
+            raise BackendError(
+                "CUDA does not survive fork; start workers with "
+                'multiprocessing.get_context("spawn")'
+            )
+        self._context.push()
+        try:
+            yield
+        except self._cuda.Error as error:
+            raise BackendError(f"CUDA failed on the {self.device}: {error}") from error
+        finally:
+            # A context that is left pushed aborts the process at exit.
+            self._cuda.Context.pop()
+
+    def build(self, source: str) -> Module:
+        key = (source, *self._flags, self.card.architecture, self.toolkit.version)
+        cubin = cache.cached(key, lambda: self._compile(source))
+        return CudaModule(self._cuda.module_from_buffer(cubin))
+
+    def _compile(self, source: str) -> bytes:
+        from pycuda.compiler import compile as compile_cubin
+
+        try:
+            cubin: bytes = compile_cubin(
+                source.encode(
+                    "ascii", "replace"
+                ).decode(),  # PyCUDA writes in the locale's encoding
+                nvcc=self.toolkit.nvcc,
+                options=self._flags,
+                arch=self.card.architecture,
+                no_extern_c=True,
+                cache_dir=False,
+            )
+        except self._cuda.CompileError as error:
+            said = f"{error.stdout or ''}{error.stderr or ''}".strip()
+            raise CompileError(f"nvcc could not compile:\n{said}") from None
+        return cubin
+
+    def free_memory(self) -> int:
+        return int(self._cuda.mem_get_info()[0])
+
+    def allocate(self, size: int) -> Buffer:
+        try:
+            memory = self._cuda.mem_alloc(size)
+        except self._cuda.MemoryError:
+            raise MemoryError from None
+        return Buffer(int(memory), size, memory)
+
+    def upload(self, address: int, array: NDArray[np.generic]) -> None:
+        self._cuda.memcpy_htod(address, array)
+
+    def download(self, address: int, array: NDArray[np.generic]) -> None:
+        self._cuda.memcpy_dtoh(array, address)
+
+    def synchronize(self) -> None:
+        self._cuda.Context.synchronize()

@@ -1,0 +1,84 @@
+"""Asks the NVIDIA driver what it has, without PyCUDA and without making a context."""
+
+import contextlib
+import ctypes
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from sso.errors import BackendError
+
+_NO_DEVICE = 100
+_COMPUTE_CAPABILITY_MAJOR, _COMPUTE_CAPABILITY_MINOR = 75, 76
+_PCI_DEVICES = Path("/sys/bus/pci/devices")
+_INSTALL_HINT = (
+    "Install NVIDIA's driver (Ubuntu: sudo ubuntu-drivers install) and reboot; "
+    "in a container, start it with --gpus all"
+)
+
+
+class NoGpuError(BackendError):
+    """There is no GPU to use, as opposed to one that does not work."""
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    architecture: str  # such as sm_90
+
+
+@dataclass(frozen=True)
+class Driver:
+    cuda_version: str  # the newest that it runs
+    cards: tuple[Card, ...]
+
+
+def find_driver() -> Driver:
+    """A driver with at least one card."""
+    try:
+        library = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        raise _absent("the NVIDIA driver (libcuda.so.1) was not found") from None
+    status = library.cuInit(0)
+    if status == _NO_DEVICE:
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+        reason = f" (CUDA_VISIBLE_DEVICES is {visible!r})" if visible is not None else ""
+        raise NoGpuError(f"the NVIDIA driver shows no GPU{reason}")
+    if status != 0:
+        raise _absent(
+            f"the NVIDIA driver did not start (CUDA error {status}; "
+            "a process forked from one that used CUDA cannot use it, so spawn workers)"
+        )
+    version, count = ctypes.c_int(), ctypes.c_int()
+    library.cuDriverGetVersion(ctypes.byref(version))
+    library.cuDeviceGetCount(ctypes.byref(count))
+    cards = tuple(_card(library, index) for index in range(count.value))
+    return Driver(f"{version.value // 1000}.{version.value % 1000 // 10}", cards)
+
+
+def _card(library: ctypes.CDLL, index: int) -> Card:
+    device, major, minor = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
+    name = ctypes.create_string_buffer(256)
+    library.cuDeviceGet(ctypes.byref(device), index)
+    library.cuDeviceGetName(name, len(name), device)
+    library.cuDeviceGetAttribute(ctypes.byref(major), _COMPUTE_CAPABILITY_MAJOR, device)
+    library.cuDeviceGetAttribute(ctypes.byref(minor), _COMPUTE_CAPABILITY_MINOR, device)
+    return Card(name.value.decode(errors="replace"), f"sm_{major.value}{minor.value}")
+
+
+def _absent(cause: str) -> BackendError:
+    if _card_is_fitted():
+        return BackendError(f"{cause}. {_INSTALL_HINT}")
+    return NoGpuError(f"no NVIDIA GPU was found, and {cause}")
+
+
+def _card_is_fitted() -> bool:
+    if os.path.exists("/dev/nvidiactl"):
+        return True
+    with contextlib.suppress(OSError):
+        return any(
+            (device / "vendor").read_text().strip() == "0x10de"
+            and (device / "class").read_text().startswith("0x03")
+            for device in _PCI_DEVICES.iterdir()
+        )
+    return False

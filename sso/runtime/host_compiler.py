@@ -1,0 +1,100 @@
+"""Finds the host C++ compiler, learns what it can do, and compiles with it."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from sso.errors import BackendError, CompileError
+
+INSTALL_HINT = (
+    "Install one (Debian, Ubuntu: sudo apt install g++; Fedora: sudo dnf install gcc-c++; "
+    "macOS: xcode-select --install), or name one in the CXX variable"
+)
+
+# Nothing here may change a result: no contraction into FMA, and no -ffast-math.
+_FLAGS = (
+    *("-std=c++17", "-O3", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing"),
+    *("-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno", "-Werror=return-type"),
+)
+_NATIVE_FLAGS = (("-march=native", "-mprefer-vector-width=512"), ("-mcpu=native",), ())
+_OPENMP_TEST = "void f(int* a) {\n#pragma omp parallel\n*a = 0;\n}\n"
+
+
+@dataclass(frozen=True)
+class HostCompiler:
+    command: tuple[str, ...]
+    flags: tuple[str, ...]
+    macros: str  # predefined under these flags: the version and the processor's real features
+
+    @property
+    def openmp(self) -> bool:
+        return "-fopenmp" in self.flags
+
+    @property
+    def version(self) -> str:
+        found = re.search(r'__VERSION__ "(.*)"', self.macros)
+        return found[1] if found else "unknown version"
+
+    def compile(self, source: str) -> bytes:
+        """Returns a shared library."""
+        with tempfile.TemporaryDirectory(prefix="sso-") as folder:
+            library = Path(folder, "kernels.so")
+            done = _run((*self.command, *self.flags, "-o", str(library)), source)
+            if done.returncode != 0:
+                raise CompileError(f"{self.command[0]} could not compile:\n{done.stderr.strip()}")
+            return library.read_bytes()
+
+
+def find_host_compiler(openmp: bool = True) -> HostCompiler:
+    """CXX if it is set, and otherwise the first of g++, clang++ and c++ on the PATH."""
+    command = _command()
+    for native in _NATIVE_FLAGS:
+        done = _run((*command, *native, "-dM", "-E"), "")
+        if done.returncode == 0:
+            break
+    else:
+        raise BackendError(f"{shlex.join(command)} is no working C++ compiler. {INSTALL_HINT}")
+    macros = "\n".join(sorted(done.stdout.splitlines()))
+    serial = HostCompiler(command, (*_FLAGS, *native), macros)
+    if not openmp:
+        return serial
+    parallel = HostCompiler(command, (*serial.flags, "-fopenmp"), macros)
+    try:
+        parallel.compile(_OPENMP_TEST)
+    except CompileError:
+        return serial
+    return parallel
+
+
+def _command() -> tuple[str, ...]:
+    chosen = os.environ.get("CXX", "").strip()
+    if not chosen:
+        for name in ("g++", "clang++", "c++"):
+            if path := shutil.which(name):
+                return (path,)
+        raise BackendError(f"no C++ compiler was found. {INSTALL_HINT}")
+    try:
+        program, *options = [chosen] if shutil.which(chosen) else shlex.split(chosen)
+    except ValueError as error:
+        raise BackendError(f"CXX is {chosen!r}, which is no command: {error}") from None
+    if path := shutil.which(program):
+        return (path, *options)
+    raise BackendError(f"CXX is {chosen!r}, and no such C++ compiler was found. {INSTALL_HINT}")
+
+
+def _run(command: tuple[str, ...], source: str) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(
+            [*command, "-x", "c++", "-"],
+            input=source,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+    except OSError as error:
+        raise BackendError(f"cannot run the C++ compiler {command[0]}: {error.strerror}") from None

@@ -1,0 +1,101 @@
+"""Finds and reads kernel files, and notices when one has changed."""
+
+import codecs
+import os
+import re
+import stat
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from sso.errors import SettingError
+
+LARGEST_FILE_BYTES = 16 * 2**20
+
+# Two edits within one tick of a file system's clock can leave the same stamp.
+_CLOCK_TICK_NS = 2 * 10**9
+_COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
+
+
+def _shipped_folder(name: str) -> Path:
+    """Inside the package when installed from a wheel, and beside it in a clone."""
+    package = Path(__file__).resolve().parent.parent
+    return package / name if (package / name).is_dir() else package.parent / name
+
+
+KERNELS = _shipped_folder("kernels")
+TEMPLATES = _shipped_folder("templates")
+
+
+@dataclass(frozen=True, eq=False)
+class SourceFile:
+    """One version of a file: `read_source` returns the same object until the text changes."""
+
+    path: str
+    text: str
+
+    @cached_property
+    def code(self) -> str:
+        """The text with its comments blanked. Lines keep their numbers."""
+
+        def blank(found: re.Match[str]) -> str:
+            return found[0] if found[0].startswith('"') else re.sub(r"[^\n]", " ", found[0])
+
+        return _COMMENT_OR_STRING.sub(blank, self.text)
+
+    def is_current(self) -> bool:
+        try:
+            return read_source(self.path) is self
+        except SettingError:
+            return False
+
+    def constant(self, name: str) -> float | None:
+        """The value of `name = <plain number>`, or None if the file does not set it."""
+        found = re.search(rf"\b{name}\s*=(?!=)([^,;]*)|#\s*define\s+{name}\b(.*)", self.code)
+        if found is None:
+            return None
+        written = (found[1] or found[2] or "").strip()
+        try:
+            return float(re.sub(r"[\s()']|(?<=[\d.])[fFlLuU]\b", "", written))
+        except ValueError:
+            line = self.code.count("\n", 0, found.start()) + 1
+            raise SettingError(
+                f"{self.path}:{line}: write {name} as a plain number, not {written!r}, "
+                "because Python reads it too"
+            ) from None
+
+
+_Stamp = tuple[int, int, int, int]
+_known: dict[str, tuple[_Stamp | None, SourceFile]] = {}
+
+
+def read_source(path: str) -> SourceFile:
+    """Reads the file at an absolute path. An unchanged one costs a `stat`."""
+    known_stamp, known = _known.get(path, (None, None))
+    try:
+        status = os.stat(path)
+        stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+        if known is not None and stamp == known_stamp:
+            return known
+        if not stat.S_ISREG(status.st_mode):
+            raise SettingError(f"{path} is not a file")
+        if status.st_size > LARGEST_FILE_BYTES:
+            raise SettingError(f"{path} is larger than the {LARGEST_FILE_BYTES >> 20} MiB allowed")
+        settled = abs(time.time_ns() - status.st_ctime_ns) > _CLOCK_TICK_NS
+        text = _decode(path, Path(path).read_bytes())
+    except OSError as error:
+        raise SettingError(f"cannot read {path}: {error.strerror}") from None
+    if known is None or known.text != text:
+        known = SourceFile(path, text)
+    _known[path] = (stamp if settled else None, known)
+    return known
+
+
+def _decode(path: str, data: bytes) -> str:
+    # Code is ASCII, so a byte that is not UTF-8 can only be in a comment.
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise SettingError(f"{path} is not a text file; save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
