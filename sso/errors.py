@@ -24,6 +24,13 @@ class CompileError(SettingError):
 class BackendError(SsoError, RuntimeError):
     """A back end that cannot run here, or a launch that failed."""
 
+    def __init__(self, cause: str, fix: str | None = None) -> None:
+        super().__init__(cause, fix)
+        self.cause, self.fix = cause, fix
+
+    def __str__(self) -> str:
+        return f"{self.cause}. {self.fix}" if self.fix else self.cause
+
 
 class GpuUnusableWarning(UserWarning):
     """`backend="auto"` found a GPU that it cannot use, and took the CPU."""

@@ -30,7 +30,7 @@ class Result(dict[str, Any]):
 
     def to_json(self) -> dict[str, Any]:
         """The fields as plain values for strict JSON, in which NaN and infinities are None."""
-        return {name: _plain(value) for name, value in self.items()}
+        return dict(plain(self))
 
 
 def _brief(value: Any) -> str:
@@ -41,12 +41,14 @@ def _brief(value: Any) -> str:
     return np.array2string(value, precision=5, threshold=6, edgeitems=3, max_line_width=200)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """The value as strict JSON can hold it."""
     if isinstance(value, np.ndarray):
-        finite = np.isfinite(value)
-        return (value if finite.all() else np.where(finite, value.astype(object), None)).tolist()
+        return np.ma.masked_invalid(value).tolist()
     if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items()}
+        return {name: plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return value

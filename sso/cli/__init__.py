@@ -1,0 +1,1 @@
+"""The `sso` command: arguments in, tables out."""

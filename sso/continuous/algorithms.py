@@ -1,8 +1,7 @@
 """Algorithms: frozen settings that name a rule file."""
 
-import dataclasses
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
@@ -29,7 +28,7 @@ class Algorithm:
     rule: ClassVar[str | os.PathLike[str]]  # absolute, or relative to kernels/
     sequential: ClassVar[bool] = False  # gBest changes after each particle; CPU only
 
-    pop: int = 100
+    pop: int = field(default=100, metadata={"help": "particles in a run"})
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pop", whole_number("pop", self.pop, 1))
@@ -40,8 +39,7 @@ class Algorithm:
             object.__setattr__(self, name, real_number(name, value))
 
     def parameters(self) -> dict[str, float]:
-        fields = dataclasses.fields(self)
-        return {field.name: getattr(self, field.name) for field in fields if field.name != "pop"}
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "pop"}
 
     def constants(self) -> dict[str, bool | int]:
         """Values that are compiled into the rule. Each new combination costs a compile."""
@@ -62,9 +60,9 @@ class SSO(Algorithm):
     name = "sso"
     rule = "swarm/rules/sso.cu"
 
-    cw: float = 0.3
-    cp: float = 0.6
-    cg: float = 0.8
+    cw: float = field(default=0.3, metadata={"help": "below this a variable stays"})
+    cp: float = field(default=0.6, metadata={"help": "below this it takes pBest's value"})
+    cg: float = field(default=0.8, metadata={"help": "below this gBest's; above, a fresh one"})
 
     def __post_init__(self) -> None:
         super().__post_init__()

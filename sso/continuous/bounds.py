@@ -79,7 +79,7 @@ def _common_box(pair: bytes, dtype: np.dtype[Any]) -> Box:
 
 
 def _rounded_box(pairs: Reals, dtype: np.dtype[Any]) -> Box:
-    def refuse(where: NDArray[np.bool_], fault: str) -> None:
+    def refuse(where: NDArray[np.bool_] | np.bool_, fault: str) -> None:
         if where.any():
             index = int(where.argmax())
             lower, upper = pairs[index].tolist()

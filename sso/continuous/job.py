@@ -1,4 +1,4 @@
-"""A job: checked settings, with the plan, the memory layout and the source that follow from them."""
+"""A job: checked settings, with the plan, memory layout and source that follow from them."""
 
 import ctypes
 from dataclasses import dataclass

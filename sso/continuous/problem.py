@@ -13,7 +13,7 @@ from sso.errors import SettingError, SizeError
 
 MOST_VARIABLES = 2**24  # float32 still holds every index
 LARGEST_SEED = 2**64 - 1
-DTYPES = {"float32": np.dtype(np.float32), "float64": np.dtype(np.float64)}
+DTYPES: dict[str, np.dtype[Any]] = {name: np.dtype(name) for name in ("float32", "float64")}
 
 # A shifted optimum keeps this share of the width from each bound.
 _SHIFT_MARGIN = 0.1

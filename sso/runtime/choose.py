@@ -26,7 +26,7 @@ def choose_backend(choice: str | Backend, threads: int | None = None) -> Backend
         try:
             return _cuda()
         except BackendError as error:
-            raise BackendError(f"the cuda back end cannot run: {error}") from None
+            raise BackendError(f"the cuda back end cannot run: {error.cause}", error.fix) from None
     return (_cuda_if_usable() if name == "auto" else None) or _cpu(threads)
 
 

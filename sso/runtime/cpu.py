@@ -91,6 +91,6 @@ def _load_library(binary: bytes) -> ctypes.CDLL:
         except OSError as error:
             failures.append(str(error))
     raise BackendError(
-        f"cannot load the compiled kernels: {'; '.join(failures)}. "
-        "If the cause is the folder, set TMPDIR to one from which programs may run"
+        f"cannot load the compiled kernels: {'; '.join(failures)}",
+        "If the cause is the folder, set TMPDIR to one from which programs may run",
     )

@@ -13,18 +13,20 @@ from sso.checks import whole_number
 from sso.errors import BackendError, CompileError
 from sso.runtime import cache
 from sso.runtime.backend import Backend, Buffer, Hardware, Module
-from sso.runtime.driver import find_driver
+from sso.runtime.driver import HOW_TO_SPAWN, find_driver
 from sso.runtime.probe import run_probe
 from sso.runtime.toolkit import find_toolkit
 
-INSTALL_HINT = "With nvcc on the PATH, run: pip install pycuda (in a clone, `make run` does this)"
+_HOW_TO_INSTALL = (
+    "With nvcc on the PATH, run: pip install pycuda (in a clone, `make run` does this)"
+)
 
 
 def import_pycuda() -> Any:
     try:
         import pycuda.driver
     except ImportError as error:
-        raise BackendError(f"PyCUDA cannot be imported ({error}). {INSTALL_HINT}") from None
+        raise BackendError(f"PyCUDA cannot be imported ({error})", _HOW_TO_INSTALL) from None
     return pycuda
 
 
@@ -70,17 +72,15 @@ class CudaBackend(Backend):
             raise BackendError(
                 f"CUDA {self.toolkit.version} cannot run a kernel on the {self.device} "
                 f"({self.card.architecture}; its driver runs CUDA up to "
-                f"{self.driver.cuda_version}). Unless the card is busy or full, install a toolkit "
-                f"that supports both and set CUDA_HOME to it. The cause: {error}"
+                f"{self.driver.cuda_version}): {error}",
+                "Unless the card is busy or full, set CUDA_HOME to a toolkit that supports this "
+                "card, this driver and the g++ on the PATH",
             ) from None
 
     @contextmanager
     def active(self) -> Iterator[None]:
         if os.getpid() != self._process:
-            raise BackendError(
-                "CUDA does not survive fork; start workers with "
-                'multiprocessing.get_context("spawn")'
-            )
+            raise BackendError("CUDA does not survive fork", HOW_TO_SPAWN)
         self._context.push()
         try:
             yield

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from sso.errors import BackendError
 
-_NO_DEVICE = 100
+HOW_TO_SPAWN = 'Start workers with multiprocessing.get_context("spawn")'
+
+_NOT_INITIALIZED, _NO_DEVICE = 3, 100
 _COMPUTE_CAPABILITY_MAJOR, _COMPUTE_CAPABILITY_MINOR = 75, 76
 _PCI_DEVICES = Path("/sys/bus/pci/devices")
-_INSTALL_HINT = (
-    "Install NVIDIA's driver (Ubuntu: sudo ubuntu-drivers install) and reboot; "
-    "in a container, start it with --gpus all"
+_HOW_TO_INSTALL = (
+    "With an NVIDIA card fitted, install its driver (Ubuntu: sudo ubuntu-drivers install) and "
+    "reboot; start a container with --gpus all"
 )
 
 
@@ -42,13 +44,12 @@ def find_driver() -> Driver:
     status = library.cuInit(0)
     if status == _NO_DEVICE:
         visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-        reason = f" (CUDA_VISIBLE_DEVICES is {visible!r})" if visible is not None else ""
-        raise NoGpuError(f"the NVIDIA driver shows no GPU{reason}")
+        fix = None if visible is None else f"Unset CUDA_VISIBLE_DEVICES, which is {visible!r}"
+        raise NoGpuError("the NVIDIA driver shows no GPU", fix)
+    if status == _NOT_INITIALIZED:
+        raise BackendError("CUDA did not start, as happens in a forked process", HOW_TO_SPAWN)
     if status != 0:
-        raise _absent(
-            f"the NVIDIA driver did not start (CUDA error {status}; "
-            "a process forked from one that used CUDA cannot use it, so spawn workers)"
-        )
+        raise _absent(f"the NVIDIA driver did not start (CUDA error {status})")
     version, count = ctypes.c_int(), ctypes.c_int()
     library.cuDriverGetVersion(ctypes.byref(version))
     library.cuDeviceGetCount(ctypes.byref(count))
@@ -68,8 +69,10 @@ def _card(library: ctypes.CDLL, index: int) -> Card:
 
 def _absent(cause: str) -> BackendError:
     if _card_is_fitted():
-        return BackendError(f"{cause}. {_INSTALL_HINT}")
-    return NoGpuError(f"no NVIDIA GPU was found, and {cause}")
+        return BackendError(cause, _HOW_TO_INSTALL)
+    return NoGpuError(
+        f"no NVIDIA GPU was found, and {cause}", _HOW_TO_INSTALL
+    )
 
 
 def _card_is_fitted() -> bool:

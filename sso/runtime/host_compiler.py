@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sso.errors import BackendError, CompileError
 
-INSTALL_HINT = (
+_HOW_TO_INSTALL = (
     "Install one (Debian, Ubuntu: sudo apt install g++; Fedora: sudo dnf install gcc-c++; "
     "macOS: xcode-select --install), or name one in the CXX variable"
 )
@@ -58,7 +58,7 @@ def find_host_compiler(openmp: bool = True) -> HostCompiler:
         if done.returncode == 0:
             break
     else:
-        raise BackendError(f"{shlex.join(command)} is no working C++ compiler. {INSTALL_HINT}")
+        raise BackendError(f"{shlex.join(command)} is no working C++ compiler", _HOW_TO_INSTALL)
     macros = "\n".join(sorted(done.stdout.splitlines()))
     serial = HostCompiler(command, (*_FLAGS, *native), macros)
     if not openmp:
@@ -77,14 +77,14 @@ def _command() -> tuple[str, ...]:
         for name in ("g++", "clang++", "c++"):
             if path := shutil.which(name):
                 return (path,)
-        raise BackendError(f"no C++ compiler was found. {INSTALL_HINT}")
+        raise BackendError("no C++ compiler was found", _HOW_TO_INSTALL)
     try:
         program, *options = [chosen] if shutil.which(chosen) else shlex.split(chosen)
     except ValueError as error:
         raise BackendError(f"CXX is {chosen!r}, which is no command: {error}") from None
     if path := shutil.which(program):
         return (path, *options)
-    raise BackendError(f"CXX is {chosen!r}, and no such C++ compiler was found. {INSTALL_HINT}")
+    raise BackendError(f"CXX is {chosen!r}, and no such C++ compiler was found", _HOW_TO_INSTALL)
 
 
 def _run(command: tuple[str, ...], source: str) -> subprocess.CompletedProcess[str]:

@@ -11,13 +11,14 @@ from pathlib import Path
 
 from sso.errors import BackendError
 
-INSTALL_HINT = (
+_HOW_TO_INSTALL = (
     "Install the CUDA toolkit from https://developer.nvidia.com/cuda-downloads, "
     "then put nvcc on the PATH or set CUDA_HOME to the toolkit's folder"
 )
 
 # Nothing here may change a result: no contraction into FMA, and no fast maths.
-_FLAGS = ("-std=c++17", "--fmad=false")
+# Warning 177 is for unused constants, such as those that only Python reads.
+_FLAGS = ("-std=c++17", "--fmad=false", "--diag-suppress=177")
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def find_toolkit() -> Toolkit:
     for found_through, folder in _places():
         if nvcc := shutil.which("nvcc", path=folder):
             return Toolkit(nvcc, found_through, _version(nvcc), (*_FLAGS, *_curand_wheel_flags()))
-    raise BackendError(f"nvcc, the CUDA compiler, was not found. {INSTALL_HINT}")
+    raise BackendError("nvcc, the CUDA compiler, was not found", _HOW_TO_INSTALL)
 
 
 def _places() -> Iterator[tuple[str, str | None]]:
@@ -55,7 +56,7 @@ def _version(nvcc: str) -> str:
         said = str(error)
     if found := re.search(r"\bV(\d+\.\d+\S*)", said):
         return found[1]
-    raise BackendError(f"{nvcc} does not run: {said.strip() or 'no answer'}. {INSTALL_HINT}")
+    raise BackendError(f"{nvcc} does not run: {said.strip() or 'no answer'}", _HOW_TO_INSTALL)
 
 
 def _curand_wheel_flags() -> tuple[str, ...]:

@@ -1,0 +1,5 @@
+import sys
+
+from sso.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,16 @@
+"""What the commands print, and how they exit."""
+
+import json
+from collections.abc import Sequence
+
+FAILED, USER_ERROR, INTERRUPTED = 1, 2, 130
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
