@@ -97,7 +97,7 @@ DEVICE real cos_turns(real t) {
     return r > real(0.25) ? -size : size;
 }
 
-// In radians. Absolute error 3 eps for |x| up to 1e6 in float32 and 1e14 in float64.
+// In radians. Absolute error 4 eps for |x| up to 1e6 in float32 and 1e14 in float64.
 DEVICE real sin(real x) { return sin_turns(detail::to_turns(x)); }
 DEVICE real cos(real x) { return cos_turns(detail::to_turns(x)); }
 

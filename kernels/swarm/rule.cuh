@@ -6,6 +6,7 @@
 // nothing. A rule is not told the number of generations, so that a run can be extended.
 #pragma once
 
+#include "../common/best.cuh"
 #include "../common/math.cuh"
 #include "../common/philox.cuh"
 

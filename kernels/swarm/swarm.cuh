@@ -4,7 +4,6 @@
 // multiple of four; the padding is moved like any variable and never scored.
 #pragma once
 
-#include "../common/best.cuh"
 #include "rule.cuh"
 
 struct Swarm {

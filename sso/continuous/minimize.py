@@ -100,6 +100,7 @@ def minimize(
         device=backend.device,
         engine=job.plan.engine,
         form=job.plan.form,
+        memory_bytes=job.layout.size,
         seconds=seconds,
         compile_seconds=swarm.compile_seconds,
     )

@@ -70,9 +70,7 @@ def _card(library: ctypes.CDLL, index: int) -> Card:
 def _absent(cause: str) -> BackendError:
     if _card_is_fitted():
         return BackendError(cause, _HOW_TO_INSTALL)
-    return NoGpuError(
-        f"no NVIDIA GPU was found, and {cause}", _HOW_TO_INSTALL
-    )
+    return NoGpuError(f"no NVIDIA GPU was found, and {cause}", _HOW_TO_INSTALL)
 
 
 def _card_is_fitted() -> bool:

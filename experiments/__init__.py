@@ -1,0 +1,1 @@
+"""Scripts that measure the product through its public interface."""

@@ -1,0 +1,53 @@
+"""JAX: one `jit` of `vmap` over `lax.scan`, with one uniform number for each variable."""
+
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numpy.typing import NDArray
+
+from experiments.workloads import CG, CP, CW, LOWER, UPPER, Workload
+
+
+def device_name() -> str:
+    return str(jax.devices()[0].device_kind)
+
+
+def rosenbrock(x: Any) -> Any:
+    head = x[:, :-1]
+    return jnp.sum(100 * (x[:, 1:] - head**2) ** 2 + (1 - head) ** 2, axis=1)
+
+
+def best_values(workload: Workload, seed: int) -> NDArray[np.float32]:
+    _, scores = jax.device_get(_compiled_runs(workload, seed))
+    return np.asarray(scores)
+
+
+def _all_runs(workload: Workload, seed: Any) -> Any:
+    keys = jax.random.split(jax.random.key(seed), workload.runs)
+    return jax.vmap(partial(_one_run, workload))(keys)
+
+
+_compiled_runs = jax.jit(_all_runs, static_argnums=0)
+
+
+def _one_run(workload: Workload, key: Any) -> Any:
+    shape = (workload.pop, workload.dim)
+
+    def generation(state: Any, key: Any) -> Any:
+        x, pbest, pbest_score = state
+        gbest = pbest[jnp.argmin(pbest_score)]
+        rho = jax.random.uniform(key, shape, jnp.float32)
+        fresh = LOWER + (rho - CG) * ((UPPER - LOWER) / (1 - CG))
+        x = jnp.where(rho < CW, x, jnp.where(rho < CP, pbest, jnp.where(rho < CG, gbest, fresh)))
+        score = rosenbrock(x)
+        improved = score < pbest_score
+        return (x, jnp.where(improved[:, None], x, pbest), jnp.minimum(score, pbest_score)), None
+
+    keys = jax.random.split(key, workload.generations + 1)
+    x = jax.random.uniform(keys[0], shape, jnp.float32, LOWER, UPPER)
+    (_, pbest, scores), _ = jax.lax.scan(generation, (x, x, rosenbrock(x)), keys[1:], unroll=10)
+    best = jnp.argmin(scores)
+    return pbest[best], scores[best]

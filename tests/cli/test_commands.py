@@ -1,0 +1,188 @@
+import fcntl
+import json
+import os
+import pty
+import select
+import signal
+import struct
+import subprocess
+import sys
+import termios
+
+import pytest
+
+import sso
+from sso.cli.main import main
+from tests.support.common import python_environment, run_python, write_objective
+
+PAPER_JOB = (
+    "run rosenbrock --algorithm sso --dim 50 --pop 100 --generations 1000 --runs 20 --seed 1"
+)
+
+
+@pytest.fixture
+def command(capsys):
+    def run(line, *more):
+        try:
+            status = main([*line.split(), *map(str, more)])
+        except SystemExit as stop:
+            status = stop.code
+        return (status, *capsys.readouterr())
+
+    return run
+
+
+def strict_json(text):
+    return json.loads(text, parse_constant=lambda word: pytest.fail(f"{word} is not JSON"))
+
+
+def test_the_papers_job(backend, tmp_path):
+    done = run_python(
+        "-m", "sso", *PAPER_JOB.split(), "--backend", backend.name, "--json", cwd=tmp_path
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    printed = strict_json(done.stdout)
+    result = sso.minimize("rosenbrock", dim=50, runs=20, seed=1, backend="cpu")
+    assert printed.keys() == result.keys()
+    for field in ("x", "run_x", "run_fun", "history"):
+        assert printed[field] == result[field].tolist()
+    assert (printed["fun"], printed["nfev"], printed["backend"]) == (
+        result.fun,
+        100_100,
+        backend.name,
+    )
+
+
+def test_the_summary_says_what_ran_where(command):
+    status, out, _ = command("run sphere --dim 4 --runs 3 --seed 1 --backend cpu")
+    result = sso.minimize("sphere", dim=4, runs=3, seed=1, backend="cpu")
+    assert status == 0
+    for part in (
+        f"{result.fun:.8g}",
+        "seed 1",
+        f"cpu on {result.device}",
+        "fused engine",
+        "median",
+    ):
+        assert part in out
+
+
+def test_every_flag_reaches_minimize(command):
+    flags = (
+        "--bounds -1e1 2 --bounds -.5 3 --dtype float64 --shift 4 --algorithm sso-sequential "
+        "--pop 7 --cw 0.1 --cp 0.2 --cg 0.7 --generations 9 --runs 2 --first-run 5 --seed 0 "
+        "--threads 1"
+    )
+    printed = strict_json(command(f"run sphere {flags} --json")[1])
+    algorithm = sso.SequentialSSO(7, 0.1, 0.2, 0.7)
+    settings = {
+        "dtype": "float64",
+        "shift": 4,
+        "generations": 9,
+        "runs": 2,
+        "first_run": 5,
+        "seed": 0,
+    }
+    result = sso.minimize("sphere", [(-10, 2), (-0.5, 3)], algorithm=algorithm, **settings)
+    assert printed["run_x"] == result.run_x.tolist()
+    assert "1 thread" in printed["device"]
+
+
+def test_a_run_with_no_finite_value_fails_in_strict_json(command, tmp_path):
+    objective = write_objective(tmp_path, "NAN")
+    status, out, _ = command("run --dim 2 --runs 2 --json --plot", tmp_path / "nan.png", objective)
+    assert (status, strict_json(out)["fun"]) == (1, None)
+    assert "2 runs with no finite value" in command("run --dim 2 --runs 2", objective)[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("run rosenbrok --dim 2", "Did you mean 'rosenbrock'"),
+        ("run sphere", "give dim"),
+        ("run sphere --dim two", "--dim"),
+        ("run sphere --dim 2 --cw 0.9", "cw=0.9"),
+        ("run sphere --dim 2 --bounds 5 -5", "reversed"),
+        ("run sphere --dim 2 --bounds -inf 5", "finite"),
+        ("run sphere --dim 2 --generatoins 5", "Did you mean '--generations'"),
+        ("run sphere --dim 1000000 --pop 1000000", "bytes"),
+        ("run sphere --dim 2 --generations 1000000000 --plot curves.txt", "must end in .png"),
+        ("run sphere --dim 2 --generations 1000000000 --plot absent/curves.png", "cannot write"),
+        ("rnu sphere", "Did you mean 'run'"),
+        ("render absent.cu", "cannot read"),
+        ("", "required"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_its_cause(command, line, cause):
+    status, out, err = command(line)
+    assert (status, out) == (2, "")
+    assert cause in err
+
+
+def test_plot(command, tmp_path):
+    status, out, _ = command("run sphere --dim 4 --runs 3 --json --plot", tmp_path / "curves.png")
+    assert (status, strict_json(out)["nit"]) == (0, 1000)
+    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_list(command):
+    listed = strict_json(command("list --json")[1])
+    assert [each["name"] for each in listed["objectives"]] == sso.objective_names()
+    assert listed["algorithms"][0]["settings"] == {"pop": 100, "cw": 0.3, "cp": 0.6, "cg": 0.8}
+    assert all(
+        word in command("list")[1] for word in ("weierstrass", "[-600, 600]", "sso-sequential")
+    )
+
+
+def test_render_prints_one_source_that_compiles_alone(command, cpu):
+    source = command("render ackley --backend cpu --engine staged")[1]
+    assert '#include "' not in source
+    assert "objectives/ackley.cu" in source
+    assert b"launch_step_particles" in cpu.compile(source)
+    assert strict_json(command("render ackley --json")[1])["form"] == "resident"
+    assert "stream_step" in command("render ackley --pop 5000")[1]
+
+
+def test_doctor(command, backend):
+    status, out, _ = command("doctor --json")
+    checks = {check["name"]: check for check in strict_json(out)["checks"]}
+    assert status == 0
+    assert checks[f"{backend.name} back end"] == {
+        "name": f"{backend.name} back end",
+        "ok": True,
+        "detail": backend.device,
+        "fix": None,
+    }
+    assert {"C++ compiler", "driver", "CUDA toolkit", "PyCUDA", "cache"} <= checks.keys()
+
+
+def test_doctor_gives_the_fix():
+    done = run_python("-m", "sso", "doctor", CXX="absent", CUDA_VISIBLE_DEVICES="")
+    assert done.returncode == 1
+    assert "apt install g++" in done.stdout
+
+
+def test_a_terminal_gets_a_progress_bar_and_ctrl_c_keeps_the_best(backend):
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 30, 100, 0, 0))
+    line = f"run sphere --dim 50 --generations 1000000000 --backend {backend.name} --json"
+    with subprocess.Popen(
+        [sys.executable, "-m", "sso", *line.split()],
+        stdout=subprocess.PIPE,
+        stderr=theirs,
+        env=python_environment(),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        os.close(theirs)
+        try:
+            shown = b""
+            while b"generations/s" not in shown and select.select([ours], [], [], 120)[0]:
+                shown += os.read(ours, 1000)
+            process.send_signal(signal.SIGINT)
+            printed = strict_json(process.communicate(timeout=60)[0])
+        finally:
+            process.kill()
+            os.close(ours)
+    assert b"generations/s" in shown
+    assert (process.returncode, printed["interrupted"]) == (130, True)
+    assert printed["fun"] == printed["history"][0][-1] < printed["history"][0][0]

@@ -1,0 +1,80 @@
+import functools
+import os
+import shutil
+import tempfile
+
+import pytest
+
+import sso
+from sso.runtime.choose import choose_backend
+from sso.runtime.toolkit import find_toolkit
+from tests.support.fibers import FiberBackend
+
+
+def pytest_configure(config):
+    # Workers and child processes inherit these. Idle OpenMP threads must not spin on shared cores.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    if "SSO_CACHE_DIR" not in os.environ:
+        folder = os.environ["SSO_CACHE_DIR"] = tempfile.mkdtemp(prefix="sso-test-cache-")
+        config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+
+@functools.cache
+def _why_not(marker):
+    try:
+        choose_backend("cuda") if marker == "gpu" else find_toolkit()
+    except sso.BackendError as error:
+        return error.cause
+    return None
+
+
+def pytest_runtest_setup(item):
+    for marker in ("gpu", "nvcc"):
+        if item.get_closest_marker(marker) and (reason := _why_not(marker)):
+            pytest.skip(reason)
+
+
+@functools.cache
+def _backend(name):
+    if name.startswith("fibers"):
+        return FiberBackend(backwards=name.endswith("backwards"))
+    return choose_backend(name)
+
+
+_CUDA = pytest.param("cuda", marks=pytest.mark.gpu)
+
+
+@pytest.fixture
+def cpu():
+    return _backend("cpu")
+
+
+@pytest.fixture(params=["cpu", _CUDA])
+def backend(request):
+    return _backend(request.param)
+
+
+@pytest.fixture(params=["fibers", _CUDA])
+def lane_backends(request):
+    """The back ends that run multi-lane code: the card, or fibers in both orders."""
+    names = ["cuda"] if request.param == "cuda" else ["fibers", "fibers-backwards"]
+    return [_backend(name) for name in names]
+
+
+@pytest.fixture(
+    params=[
+        "cpu-flat",
+        "cpu-staged",
+        "fibers-resident",
+        "fibers-streaming",
+        *(
+            pytest.param(f"cuda-{form}", marks=pytest.mark.gpu)
+            for form in ("resident", "streaming")
+        ),
+        pytest.param("cuda-staged", marks=pytest.mark.gpu),
+    ]
+)
+def every_form(request):
+    """Keywords for `minimize` that go through each form on each back end."""
+    name, form = request.param.split("-")
+    return {"backend": _backend(name), "form": form}

@@ -1,0 +1,49 @@
+"""The fibers must be able to fail, or the tests that use them prove nothing."""
+
+import re
+
+import numpy as np
+import pytest
+
+import sso
+from tests.support.fibers import FiberBackend
+
+SETTINGS = {
+    "dim": 7,
+    "algorithm": sso.SSO(pop=70),
+    "generations": 9,
+    "runs": 3,
+    "seed": 1,
+    "lanes": 2,
+}
+
+
+def sabotaged(pattern, replacement, backwards=False):
+    class Sabotaged(FiberBackend):
+        def build(self, source):
+            changed, count = re.subn(pattern, replacement, source)
+            assert count == 1
+            return super().build(changed)
+
+    return Sabotaged(backwards)
+
+
+def test_a_missing_barrier_changes_the_result():
+    expected = sso.minimize("sphere", **SETTINGS, backend="cpu").history
+    backends = [
+        sabotaged(r"(survivors = half;\s*)__syncthreads\(\);", r"\1", order)
+        for order in (False, True)
+    ]
+    found = [
+        sso.minimize("sphere", **SETTINGS, engine="staged", backend=each).history
+        for each in backends
+    ]
+    assert not all(np.array_equal(history, expected) for history in found)
+
+
+def test_a_barrier_that_some_threads_skip_fails_the_launch():
+    backend = sabotaged(
+        r"tree\[thread\] = mine;", "if (thread == 5) return mine; tree[thread] = mine;"
+    )
+    with pytest.raises(sso.BackendError, match="launch of run_resident failed"):
+        sso.minimize("sphere", **SETTINGS, backend=backend)

@@ -1,0 +1,116 @@
+"""Which back end is chosen, and what is said when one cannot be had."""
+
+import ctypes
+import shutil
+
+import pytest
+
+import sso
+from sso.runtime import choose, driver, host, toolkit
+from tests.support.common import run_script
+
+
+@pytest.fixture
+def without_driver(monkeypatch):
+    load = ctypes.CDLL
+
+    def load_all_but_cuda(name, *arguments):
+        if "libcuda" in str(name):
+            raise OSError("absent")
+        return load(name, *arguments)
+
+    monkeypatch.setattr(ctypes, "CDLL", load_all_but_cuda)
+    for name in ("_cuda", "_cuda_if_usable"):
+        monkeypatch.setattr(choose, name, getattr(choose, name).__wrapped__)
+
+
+def fake_program(path, script):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+    return path
+
+
+@pytest.mark.filterwarnings("error")
+def test_without_a_gpu_auto_quietly_takes_the_cpu(without_driver, monkeypatch):
+    monkeypatch.setattr(driver, "_card_is_fitted", lambda: False)
+    assert sso.minimize("sphere", dim=4).backend == "cpu"
+    with pytest.raises(sso.BackendError, match="cuda back end cannot run: no NVIDIA GPU"):
+        sso.minimize("sphere", dim=4, backend="cuda")
+
+
+def test_auto_warns_of_a_gpu_that_it_cannot_use(without_driver, monkeypatch):
+    monkeypatch.setattr(driver, "_card_is_fitted", lambda: True)
+    with pytest.warns(sso.GpuUnusableWarning, match="libcuda.so.1.*install its driver"):
+        assert sso.minimize("sphere", dim=4).backend == "cpu"
+
+
+def test_a_missing_compiler_names_the_fix(monkeypatch, tmp_path):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    with pytest.raises(sso.BackendError, match=r"'no-such-compiler'.*apt install g\+\+"):
+        sso.CpuBackend()
+    monkeypatch.delenv("CXX")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(sso.BackendError, match=r"no C\+\+ compiler was found"):
+        sso.CpuBackend()
+
+
+def test_a_compiler_without_openmp_or_native_tuning(cpu, monkeypatch, tmp_path):
+    real = " ".join(cpu.compiler.command)
+    script = f'case "$*" in *-fopenmp*|*=native*) exit 1;; esac\nexec {real} "$@"'
+    monkeypatch.setenv("CXX", str(fake_program(tmp_path / "plain c++", script)))
+    plain = sso.CpuBackend(threads=2)
+    assert not plain.compiler.openmp
+    found, expected = (
+        sso.minimize("ackley", dim=50, generations=9, seed=1, backend=each) for each in (plain, cpu)
+    )
+    assert found.fun == expected.fun
+
+
+def test_the_toolkit_search_is_ordered(monkeypatch, tmp_path):
+    for variable in ("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"):
+        monkeypatch.delenv(variable, raising=False)
+    fake_program(tmp_path / "path" / "nvcc", "echo release 12.1, V12.1.5")
+    fake_program(tmp_path / "home" / "bin" / "nvcc", "echo release 12.8, V12.8.9")
+    monkeypatch.setenv("PATH", str(tmp_path / "path"))
+    assert (toolkit.find_toolkit().found_through, toolkit.find_toolkit().version) == (
+        "PATH",
+        "12.1.5",
+    )
+    monkeypatch.setenv("CUDA_HOME", str(tmp_path / "home"))
+    assert (toolkit.find_toolkit().found_through, toolkit.find_toolkit().version) == (
+        "CUDA_HOME",
+        "12.8.9",
+    )
+    monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
+    with pytest.raises(sso.BackendError, match="set CUDA_HOME"):
+        toolkit.find_toolkit()
+
+
+def test_a_containers_limits_are_respected(monkeypatch, tmp_path):
+    (tmp_path / "cpu.max").write_text("50000 100000\n")
+    (tmp_path / "memory.max").write_text("1000000\n")
+    monkeypatch.setattr(host, "_CGROUP_ROOT", tmp_path)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert (host.usable_threads(), host.free_memory()) == (1, 1_000_000)
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    assert host.usable_threads() == 3
+
+
+@pytest.mark.gpu
+def test_auto_takes_the_card_except_for_the_sequential_algorithm():
+    assert sso.minimize("sphere", dim=4).backend == "cuda"
+    assert sso.minimize("sphere", dim=4, algorithm="sso-sequential").backend == "cpu"
+
+
+@pytest.mark.gpu
+def test_a_card_without_pycuda_gets_a_warning_and_a_hidden_card_none():
+    script = """
+import sys, warnings, sso
+sys.modules["pycuda"] = None
+with warnings.catch_warnings(record=True) as heard:
+    chosen = sso.minimize("sphere", dim=4).backend
+print(chosen, ["pip install pycuda" in str(each.message) for each in heard])
+"""
+    assert run_script(script) == "cpu [True]\n"
+    assert run_script(script, CUDA_VISIBLE_DEVICES="") == "cpu []\n"

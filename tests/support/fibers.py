@@ -1,0 +1,38 @@
+"""A back end that runs the GPU forms on the CPU, with real lanes, shuffles and barriers."""
+
+import dataclasses
+
+import numpy as np
+
+from sso.runtime.backend import Hardware
+from sso.runtime.cpu import CpuBackend, CpuModule
+from tests.support.common import FILES
+
+
+class FiberModule(CpuModule):
+    def __init__(self, binary, backwards):
+        super().__init__(binary)
+        self._sign = -1 if backwards else 1
+
+    def _safe_threads(self, threads):
+        return self._sign * threads
+
+
+class FiberBackend(CpuBackend):
+    name = "fibers"
+
+    def __init__(self, backwards=False, processors=2):
+        super().__init__(threads=1, openmp=False)
+        self.compiler = dataclasses.replace(self.compiler, flags=(*self.compiler.flags, "-O1"))
+        self.hardware = Hardware(warp=32, processors=processors)
+        self._backwards = backwards
+
+    def build(self, source):
+        prelude = (FILES / "fibers.h").read_text()
+        return FiberModule(self.compile(prelude + source), self._backwards)
+
+    def allocate(self, size):
+        """Poisoned with huge negative numbers, which would win if a kernel ever read them."""
+        buffer = super().allocate(size)
+        self.upload(buffer.address, np.full(size, 0xFE, np.uint8))
+        return buffer._replace(size=2**62)  # too large to be kept, so each call is poisoned anew

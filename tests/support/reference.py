@@ -1,0 +1,144 @@
+"""Whole runs in plain NumPy, written from docs/reproducibility.md. It imports nothing of sso."""
+
+from fractions import Fraction
+
+import numpy as np
+
+STREAM = 2**24
+START_STREAM, PARTICLE_STREAM, VARIABLE_STREAM = 0, STREAM, 2 * STREAM
+
+
+def philox(key, counter):
+    low = np.uint64(0xFFFFFFFF)
+    c0, c1, c2, c3 = np.broadcast_arrays(*(np.asarray(word, np.uint64) for word in counter))
+    k0, k1 = key % 2**32, key >> 32
+    for _ in range(10):
+        p0, p2 = c0 * np.uint64(0xD2511F53), c2 * np.uint64(0xCD9E8D57)
+        high0, high2 = p0 >> np.uint64(32), p2 >> np.uint64(32)
+        c0, c1, c2, c3 = high2 ^ c1 ^ np.uint64(k0), p2 & low, high0 ^ c3 ^ np.uint64(k1), p0 & low
+        k0, k1 = (k0 + 0x9E3779B9) % 2**32, (k1 + 0xBB67AE85) % 2**32
+    return np.stack([c0, c1, c2, c3], axis=-1).astype(np.int64)
+
+
+def uniform(words, dtype):
+    return ((words >> 8) / 2**24 if dtype == np.float32 else words / 2**32).astype(dtype)
+
+
+def fma(a, b, c):
+    dtype = np.result_type(a, b, c)
+    if dtype == np.float32:
+        return (np.float64(1) * a.astype(np.float64) * b + c).astype(dtype)
+    exact = np.vectorize(lambda a, b, c: float(Fraction(a) * Fraction(b) + Fraction(c)), [dtype])
+    return exact(a, b, c)
+
+
+def tree_sum(terms):
+    padded = np.zeros((len(terms), 1 << max(terms.shape[1] - 1, 0).bit_length()), terms.dtype)
+    padded[:, : terms.shape[1]] = terms
+    while padded.shape[1] > 1:
+        padded = padded[:, 0::2] + padded[:, 1::2]
+    return padded[:, 0]
+
+
+def sphere(x):
+    return tree_sum(x * x)
+
+
+def rosenbrock(x):
+    head = x[:, :-1]
+    valley = fma(-head, head, x[:, 1:])
+    return tree_sum(fma(100 * valley, valley, (1 - head) * (1 - head)))
+
+
+class Run:
+    def __init__(self, function, bounds, pop, seed, run, dtype):
+        self.function, self.seed, self.run, self.real = function, seed, run, np.dtype(dtype).type
+        asked = np.array(bounds, np.float64).T
+        lower, upper = asked.astype(dtype)
+        self.lower = np.where(lower < asked[0], np.nextafter(lower, upper), lower)
+        self.upper = np.where(upper > asked[1], np.nextafter(upper, lower), upper)
+        self.width = np.nextafter(self.upper - self.lower, self.real(0))
+        self.pop, self.dim, self.generation = pop, len(bounds), 0
+
+        self.x = self.at(uniform(self.words(START_STREAM), self.real))
+        self.pbest, self.pbest_score = self.x.copy(), function(self.x)
+        first = self.pbest_score.argmin()
+        self.gbest, self.gbest_score = self.pbest[first].copy(), self.pbest_score[first]
+
+    def words(self, stream):
+        quads, particles = np.arange((self.dim + 3) // 4), np.arange(self.pop)[:, None]
+        drawn = philox(self.seed, (stream + quads, self.generation, particles, self.run))
+        return drawn.reshape(self.pop, -1)[:, : self.dim]
+
+    def at(self, u):
+        return fma(u, self.width, self.lower)
+
+    def accept(self, particles, moved):
+        self.x[particles] = moved[particles]
+        for particle, score in zip(particles, self.function(self.x[particles]), strict=True):
+            if score < self.pbest_score[particle]:
+                self.pbest[particle], self.pbest_score[particle] = self.x[particle], score
+        best = self.pbest_score.argmin()
+        if self.pbest_score[best] < self.gbest_score:
+            self.gbest, self.gbest_score = self.pbest[best].copy(), self.pbest_score[best]
+
+
+def sso_step(run, cw, cp, cg):
+    rho, bits = run.words(VARIABLE_STREAM), 32
+    if cg > 1 - 2**-8:
+        rho, bits = rho >> 1, 31
+        u = uniform(run.words(VARIABLE_STREAM + STREAM), run.real)
+    else:
+        left = 2**32 - int(cg * 2**32)
+        scale = run.real((1 - 2 * float(np.finfo(run.real).eps)) / left)
+        u = (rho - int(cg * 2**32)).astype(run.real) * scale
+    branches = [rho < int(threshold * 2**bits) for threshold in (cw, cp, cg)]
+    return np.select(branches, [run.x, run.pbest, run.gbest], run.at(u))
+
+
+def ring_step(run, inertia):
+    def draws(generation):
+        now, run.generation = run.generation, generation
+        pair = [uniform(run.words(VARIABLE_STREAM + k * STREAM), run.real) for k in (0, 1)]
+        run.generation = now
+        return pair
+
+    if run.generation == 1:
+        first, second = draws(0)
+        run.velocity = (first - second) * run.width
+    particles = np.arange(run.pop)
+    left, right = np.roll(particles, 1), np.roll(particles, -1)
+    leader = np.where(run.pbest_score[right] < run.pbest_score[left], right, left)
+    picked = np.where(run.words(PARTICLE_STREAM)[:, 0] & 1, right, left)
+    guide = np.where((np.arange(run.dim) + run.generation) & 1, run.gbest, run.pbest[picked])
+    first, second = draws(run.generation)
+    run.velocity = (
+        run.real(inertia) * run.velocity
+        + first * (run.pbest - run.x)
+        + second * (run.pbest[leader] - run.x)
+        + run.real(0.25) * (guide - run.x)
+    )
+    return np.clip(run.x + run.velocity, run.lower, run.upper)
+
+
+def minimize(function, bounds, algorithm, generations, runs, seed, dtype, first_run=0):
+    step = ring_step if algorithm.name == "ring" else sso_step
+    everyone = np.arange(algorithm.pop)
+    turns = everyone[:, None] if algorithm.sequential else [everyone]
+    points, histories = [], []
+    for index in range(first_run, first_run + runs):
+        run = Run(function, bounds, algorithm.pop, seed, index, dtype)
+        history = [run.gbest_score]
+        for run.generation in range(1, generations + 1):
+            for particles in turns:
+                run.accept(particles, step(run, **algorithm.parameters()))
+            history.append(run.gbest_score)
+        points.append(run.gbest)
+        histories.append(history)
+    history = np.array(histories)
+    return {
+        "run_x": np.array(points),
+        "run_fun": history[:, -1],
+        "history": history,
+        "history_generations": np.arange(generations + 1),
+    }

@@ -1,0 +1,50 @@
+"""Every GPU form on awkward sizes, for compute-sanitizer to watch."""
+
+import sso
+from sso.continuous.swarm import Swarm
+from tests.support.common import Ring, assert_same_bits
+
+JOBS = [
+    ("rosenbrock", {"dim": 33, "algorithm": sso.SSO(pop=37)}),
+    ("ackley", {"bounds": [(-1, 2 + k) for k in range(13)], "algorithm": Ring(pop=70), "shift": 1}),
+    ("schwefel-1.2", {"dim": 9, "algorithm": sso.SSO(pop=5), "dtype": "float64", "shift": 1}),
+    ("powell", {"dim": 131, "algorithm": sso.SSO(pop=9)}),
+]
+
+
+def give_each_array_its_own_allocation(backend):
+    """Within the usual single buffer, memcheck could not see one array overrun into the next."""
+    locate, fill = Swarm._locate, Swarm.__init__
+
+    def locate_apart(self, name):
+        array, _ = locate(self, name)
+        if name not in self.apart:
+            self.apart[name] = backend.allocate(array.size)
+        return array, self.apart[name].address
+
+    def fill_apart(self, job, *rest):
+        self.apart = {}
+        fill(self, job, *rest)
+        for name in job.layout.arrays:
+            setattr(self._arguments, name, self._locate(name)[1])
+
+    Swarm._locate, Swarm.__init__ = locate_apart, fill_apart
+    Swarm.results = lambda self: tuple(map(self.read, ("gbest", "gbest_score", "history")))
+
+
+def main():
+    common = {"generations": 5, "runs": 3, "seed": 1}
+    expected = [sso.minimize(name, **settings, **common, backend="cpu") for name, settings in JOBS]
+    backend = sso.CudaBackend()
+    give_each_array_its_own_allocation(backend)
+    agreed = 0
+    for (name, settings), wanted in zip(JOBS, expected, strict=True):
+        for form in ("staged", "resident", "streaming"):
+            found = sso.minimize(name, **settings, **common, form=form, backend=backend)
+            assert_same_bits(found, wanted)
+            agreed += 1
+    print(f"{agreed} jobs agreed")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,32 @@
+"""Each layer imports only from those below it."""
+
+import ast
+
+from tests.support.common import ROOT
+
+LAYERS = ["runtime", "continuous", "study", "cli"]
+SHARED = {"checks", "errors", "pacing", "result"}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module
+
+
+def test_imports_point_downwards():
+    for path in (ROOT / "sso").rglob("*.py"):
+        layer = path.relative_to(ROOT / "sso").parts[0].removesuffix(".py")
+        if layer.startswith("__"):
+            continue
+        allowed = SHARED | set(LAYERS[: LAYERS.index(layer) + 1] if layer in LAYERS else [])
+        used = {name.split(".")[1] for name in imports(path) if name.startswith("sso.")}
+        assert used <= allowed, path
+
+
+def test_one_module_imports_pycuda():
+    sources = (ROOT / "sso").rglob("*.py")
+    users = [path.name for path in sources if any("pycuda" in name for name in imports(path))]
+    assert users == ["cuda.py"]
