@@ -3,6 +3,7 @@
 import math
 import os
 import time
+import weakref
 from functools import lru_cache
 from typing import Any
 
@@ -15,12 +16,12 @@ from sso.continuous.engines.choose import check_wishes
 from sso.continuous.engines.plan import Plan
 from sso.continuous.history import read_history
 from sso.continuous.job import as_algorithm, make_job
-from sso.continuous.objectives import Objective, ObjectiveLike
+from sso.continuous.objectives import ObjectiveLike
 from sso.continuous.problem import LARGEST_SEED, make_problem
 from sso.continuous.swarm import Swarm, place_swarm
 from sso.pacing import HeldInterrupt, Pace, run_in_slices
 from sso.result import Result
-from sso.runtime.backend import Backend
+from sso.runtime.backend import Backend, Module
 from sso.runtime.choose import choose_backend
 
 
@@ -80,7 +81,7 @@ def minimize(
 
     with place_swarm(job, seed, backend) as swarm, HeldInterrupt() as interrupt:
         started = time.perf_counter()
-        pace = _pace(problem.objective, job.plan)
+        pace = _pace(weakref.ref(swarm.module), job.plan)
         done = run_in_slices(swarm.advance, job.generations, pace, interrupt, progress)
         result = _findings(swarm, done)
         seconds = time.perf_counter() - started
@@ -113,7 +114,7 @@ def _new_seed() -> int:
 
 
 @lru_cache(maxsize=256)
-def _pace(objective: Objective, plan: Plan) -> Pace:
+def _pace(module: weakref.ref[Module], plan: Plan) -> Pace:
     """Kept between calls, so that a short job that is repeated takes a single launch."""
     return Pace()
 

@@ -28,7 +28,7 @@ class Swarm:
     ) -> None:
         self.job = job
         self.compile_seconds = compiling
-        self._backend, self._module = backend, module
+        self._backend, self.module = backend, module
         self._address: int | None = address
 
         shape, box = job.shape, job.problem.box
@@ -102,7 +102,7 @@ class Swarm:
     def _launch(self, launch: Launch) -> None:
         self._arguments.generation = launch.generation
         self._arguments.last_generation = launch.last_generation
-        self._module.launch(launch.kernel, launch.blocks, launch.threads, self._arguments)
+        self.module.launch(launch.kernel, launch.blocks, launch.threads, self._arguments)
 
     def _locate(self, name: str) -> tuple[Array, int]:
         layout = self.job.layout

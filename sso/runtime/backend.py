@@ -47,6 +47,7 @@ class Backend(ABC):
 
     def __init__(self) -> None:
         self._modules: dict[Recipe, tuple[Rendered, Module]] = {}
+        self._build_locks: dict[Recipe, threading.Lock] = {}
         self._spare: Buffer | None = None
         self._spare_lock = threading.Lock()
 
@@ -55,11 +56,13 @@ class Backend(ABC):
 
     def load(self, recipe: Recipe) -> Module:
         """The recipe's kernels, built again if any of their files has changed."""
-        known = self._modules.get(recipe)
-        if known is None or not known[0].is_current():
-            rendered = render(recipe)
-            known = self._modules[recipe] = (rendered, self.build(rendered.text))
-        return known[1]
+        # Threads that want one recipe share one build; other recipes do not wait for it.
+        with self._build_locks.setdefault(recipe, threading.Lock()):
+            known = self._modules.get(recipe)
+            if known is None or not known[0].is_current():
+                rendered = render(recipe)
+                known = self._modules[recipe] = (rendered, self.build(rendered.text))
+            return known[1]
 
     def require_memory(self, size: int) -> None:
         spare = self._spare

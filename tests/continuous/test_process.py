@@ -72,6 +72,7 @@ def test_launches_grow_to_a_slice_and_shrink_when_steps_slow_down():
         assert pace.steps == pytest.approx(expected, abs=1)
 
 
+@pytest.mark.filterwarnings("error")
 def test_calls_from_several_threads(backend):
     def call(seed):
         return sso.minimize("sphere", dim=4 + seed % 3, generations=200, seed=seed, backend=backend)

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+
+# The same order as sso/runtime/toolkit.py. PyCUDA is built only where it can be used.
+NVCC := $(firstword $(wildcard $(addsuffix /bin/nvcc,$(CUDA_HOME) $(CUDA_PATH) $(CUDA_ROOT))) \
+	$(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc /opt/cuda/bin/nvcc))
+CARD := $(if $(NVCC),$(shell nvidia-smi -L 2>/dev/null | grep '^GPU'))
+
+.PHONY: run test lint install
+
+run: install
+	$(BIN)/sso run rosenbrock --algorithm sso --dim 50 --pop 100 --generations 1000 --runs 20 --seed 1
+
+test: install
+	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8
+
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+install: $(VENV)/.installed $(if $(CARD),$(VENV)/.gpu)
+
+$(VENV)/.installed: setup.cfg pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("cuda-sso needs Python 3.10 or later; name one with: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) install --editable '.[plot,test]'
+	@touch $@
+
+$(VENV)/.lint: $(VENV)/.installed
+	$(PIP) install --editable '.[lint]'
+	@touch $@
+
+$(VENV)/.gpu: $(VENV)/.installed
+	@echo "Building PyCUDA, which takes a minute or two."
+	@PATH="$(dir $(NVCC)):$$PATH" $(PIP) install --editable '.[gpu]' && touch $@ \
+		|| echo "PyCUDA did not build (see above), so this runs on the CPU. Try: $(BIN)/sso doctor"
