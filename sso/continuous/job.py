@@ -83,7 +83,6 @@ def _recipe(objective: Objective, algorithm: Algorithm, shape: Shape, plan: Plan
         "MAX_BLOCK": plan.max_block,
         "COMMON_BOUNDS": shape.common_bounds,
         "SHIFTED": shape.shifted,
-        "SEQUENTIAL": shape.sequential,
         **algorithm.constants(),
     }
     return Recipe.of(

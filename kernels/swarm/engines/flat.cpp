@@ -2,7 +2,7 @@
 //
 // With a block for each run, the launcher's threads share the runs. With one block, the runs go
 // one after another and the threads share each generation's tiles.
-// Under SEQUENTIAL this is the paper's CPU-SSO (Algorithm 1): gBest changes after each particle.
+// run_sequential is the paper's CPU-SSO (Algorithm 1): gBest changes after each particle.
 #include "../tile.h"
 
 #pragma omp declare reduction(best : Candidate : omp_out = best_of(omp_out, omp_in)) \
@@ -64,7 +64,7 @@ static void advance_in_turn(const Swarm& swarm, const Rule& rule, const TileDraw
     }
 }
 
-KERNEL(MAX_BLOCK) void run_flat(const Swarm swarm) {
+template <bool SEQUENTIAL> static void advance_runs(const Swarm& swarm) {
     const Rule rule(swarm.parameters);
     const TileDraws draws(swarm);
     for (u32 run = blockIdx.x; run < u32(swarm.runs); run += gridDim.x) {
@@ -76,3 +76,7 @@ KERNEL(MAX_BLOCK) void run_flat(const Swarm swarm) {
         }
     }
 }
+
+KERNEL(MAX_BLOCK) void run_flat(const Swarm swarm) { advance_runs<false>(swarm); }
+
+KERNEL(MAX_BLOCK) void run_sequential(const Swarm swarm) { advance_runs<true>(swarm); }

@@ -21,6 +21,7 @@ class Flat(Plan):
     def __init__(self, shape: Shape, hardware: Hardware) -> None:
         self.lanes = self.max_block = 1
         self.chunks = power_of_two_from(chunks_in_row(shape, 1))
+        self._kernel = "run_sequential" if shape.sequential else "run_flat"
         across_runs = min(shape.runs, hardware.processors)
         within_run = threads_worth_waking(shape.pop * shape.stride, hardware.processors)
         if within_run > across_runs and not shape.sequential:
@@ -29,4 +30,4 @@ class Flat(Plan):
             self._blocks, self._threads = shape.runs, across_runs
 
     def launches(self, first: int, last: int) -> Iterator[Launch]:
-        yield Launch("run_flat", self._blocks, self._threads, first, last)
+        yield Launch(self._kernel, self._blocks, self._threads, first, last)
