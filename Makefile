@@ -8,13 +8,16 @@ NVCC := $(firstword $(wildcard $(addsuffix /bin/nvcc,$(CUDA_HOME) $(CUDA_PATH) $
 	$(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc /opt/cuda/bin/nvcc))
 CARD := $(if $(NVCC),$(shell nvidia-smi -L 2>/dev/null | grep '^GPU'))
 
-.PHONY: run test lint install
+.PHONY: run test paper lint install
 
 run: install
 	$(BIN)/sso run rosenbrock --algorithm sso --dim 50 --pop 100 --generations 1000 --runs 20 --seed 1
 
 test: install
 	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8
+
+paper: install
+	$(BIN)/python -m experiments.paper --out paper-results
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -29,7 +32,10 @@ $(VENV)/.installed: setup.cfg pyproject.toml
 	$(PIP) install --editable '.[plot,test]'
 	@touch $@
 
-$(VENV)/.lint: $(VENV)/.installed
+$(VENV)/.paper: install
+	$(BIN)/python -m experiments.paper --out paper-results
+
+lint: $(VENV)/.installed
 	$(PIP) install --editable '.[lint]'
 	@touch $@
 

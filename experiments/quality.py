@@ -6,27 +6,13 @@ The p-value is a two-sided Mann-Whitney test against the 20 runs of the paper's 
 """
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-from scipy.stats import mannwhitneyu
-
 import sso
+from experiments.paper.published import DIM, FUNCTIONS, TABLE_6, TABLE_A1
+from sso.study.statistics import mann_whitney, summarize
 
 RUNS, SEED = 200, 1
-
-# Zhu et al. (2025), Table 6: the means of CPU-SSO on f1 to f7.
-TABLE_6 = {
-    "sphere": 54.9497,
-    "ellipsoid": 1152.7869,
-    "rotated-ellipsoid": 192950.2539,
-    "rosenbrock": 1573.8801,
-    "rastrigin": 269.3232,
-    "ackley": 16.7117,
-    "griewank": 199.0340,
-}
-TABLE_A1 = Path(__file__).parent / "data" / "table_a1_cpu.txt"
 
 
 class Comparison(NamedTuple):
@@ -40,23 +26,15 @@ class Comparison(NamedTuple):
         return self.mean / self.published - 1
 
 
-def compare(algorithm: str, backend: str = "auto") -> Iterator[Comparison]:
-    for (name, published), their_runs in zip(TABLE_6.items(), np.loadtxt(TABLE_A1).T, strict=True):
+def compare(algorithm: str, backend: str | sso.Backend = "auto") -> Iterator[Comparison]:
+    for function in FUNCTIONS[:7]:
         result = sso.minimize(
-            name,
-            dim=50,
-            algorithm=algorithm,
-            generations=1000,
-            runs=RUNS,
-            seed=SEED,
-            backend=backend,
+            function.objective, dim=DIM, algorithm=algorithm, runs=RUNS, seed=SEED, backend=backend
         )
-        if result.interrupted:
-            raise KeyboardInterrupt
-        our_runs = result.run_fun.astype(np.float64)
-        yield Comparison(
-            name, published, our_runs.mean(), mannwhitneyu(our_runs, their_runs).pvalue
-        )
+        ours, theirs = result.uninterrupted().run_fun, TABLE_A1["CPU"][function.number - 1]
+        published, _, _ = TABLE_6["CPU"][function.number - 1]
+        (test,) = mann_whitney([(ours, theirs)])
+        yield Comparison(function.objective, published, summarize(ours).mean, test.p_value)
 
 
 def main() -> None:

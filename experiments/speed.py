@@ -60,7 +60,7 @@ class Timing:
 
 def our_contender(hardware: dict[str, Any]) -> Contender:
     def call(workload: Workload, seed: int) -> sso.Result:
-        result = sso.minimize(
+        return sso.minimize(
             "rosenbrock",
             dim=workload.dim,
             algorithm=sso.SSO(workload.pop, CW, CP, CG),
@@ -68,10 +68,7 @@ def our_contender(hardware: dict[str, Any]) -> Contender:
             runs=workload.runs,
             seed=seed,
             **hardware,
-        )
-        if result.interrupted:
-            raise KeyboardInterrupt
-        return result
+        ).uninterrupted()
 
     def warm_up(workload: Workload) -> str:
         result = call(workload, 0)

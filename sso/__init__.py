@@ -15,6 +15,8 @@ from sso.errors import (
     SsoError,
 )
 from sso.result import Result
+from sso.runtime.backend import Backend
+from sso.runtime.choose import choose_backend
 from sso.runtime.cpu import CpuBackend
 from sso.runtime.cuda import CudaBackend
 
@@ -23,6 +25,7 @@ __version__ = "0.1.0"
 __all__ = [
     "SSO",
     "Algorithm",
+    "Backend",
     "BackendError",
     "CompileError",
     "CpuBackend",
@@ -34,6 +37,7 @@ __all__ = [
     "SettingTypeError",
     "SizeError",
     "SsoError",
+    "choose_backend",
     "evaluate",
     "minimize",
     "objective_names",

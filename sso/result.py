@@ -28,6 +28,12 @@ class Result(dict[str, Any]):
         width = max(map(len, self), default=0)
         return "\n".join(f"{name:>{width}}: {_brief(value)}" for name, value in self.items())
 
+    def uninterrupted(self) -> "Result":
+        """Itself, unless Ctrl-C cut it short: then this raises, to stop a whole script."""
+        if self.interrupted:
+            raise KeyboardInterrupt
+        return self
+
     def to_json(self) -> dict[str, Any]:
         """The fields as plain values for strict JSON, in which NaN and infinities are None."""
         return dict(plain(self))

@@ -5,7 +5,7 @@ import ast
 from tests.support.common import ROOT
 
 LAYERS = ["runtime", "continuous", "study", "cli"]
-SHARED = {"checks", "errors", "pacing", "result"}
+SHARED = {"checks", "errors", "files", "pacing", "result"}
 
 
 def imports(path):

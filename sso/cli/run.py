@@ -8,7 +8,7 @@ from sso.cli.flags import add_job_flags, chosen_algorithm, chosen_bounds
 from sso.cli.output import FAILED, INTERRUPTED, print_json, print_table
 from sso.continuous.minimize import minimize
 from sso.result import Result
-from sso.study.plots import check_plot_file, save_convergence
+from sso.study.plots import check_plot_file, convergence_figure, save_figure
 
 _PASSED_ON = (
     *("dim", "generations", "runs", "first_run", "seed", "dtype", "shift"),
@@ -41,7 +41,7 @@ def execute(arguments: argparse.Namespace) -> int:
     else:
         print_table(_summary(result))
     if arguments.plot is not None:
-        save_convergence(result, arguments.plot)
+        save_figure(convergence_figure(result), arguments.plot)
     return INTERRUPTED if result.interrupted else 0 if result.success else FAILED
 
 

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import platformdirs
 
+from sso.files import write_whole
+
 FOLDER_VARIABLE = "SSO_CACHE_DIR"
 
 # Part of every entry's name. Raise it when the layout of an entry changes.
@@ -36,7 +38,8 @@ def cached(key_parts: Iterable[str], build: Callable[[], bytes]) -> bytes:
             return binary
     binary = build()
     with contextlib.suppress(OSError):
-        _write_whole(entry, hashlib.sha256(binary).digest() + binary)
+        _made_folder()
+        write_whole(entry, hashlib.sha256(binary).digest() + binary)
     return binary
 
 
@@ -50,13 +53,10 @@ def why_unwritable() -> str | None:
 
 def scratch_folder() -> tempfile.TemporaryDirectory[str]:
     """A temporary folder inside the cache, and so on its file system."""
+    return tempfile.TemporaryDirectory(dir=_made_folder(), prefix=".", ignore_cleanup_errors=True)
+
+
+def _made_folder() -> Path:
     folder = cache_folder()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return tempfile.TemporaryDirectory(dir=folder, prefix=".", ignore_cleanup_errors=True)
-
-
-def _write_whole(entry: Path, data: bytes) -> None:
-    with scratch_folder() as scratch:
-        draft = Path(scratch, "draft")
-        draft.write_bytes(data)
-        os.replace(draft, entry)
+    return folder

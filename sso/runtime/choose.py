@@ -13,7 +13,7 @@ from sso.runtime.driver import NoGpuError
 BACKEND_NAMES = ("auto", "cuda", "cpu")
 
 
-def choose_backend(choice: str | Backend, threads: int | None = None) -> Backend:
+def choose_backend(choice: str | Backend = "auto", threads: int | None = None) -> Backend:
     """`threads` applies if the choice comes to the CPU."""
     if isinstance(choice, Backend):
         if threads is not None:

@@ -1,1 +1,1 @@
-"""Turns results into figures."""
+"""Turns results into statistics, tables, figures and reports."""

@@ -5,6 +5,8 @@ import subprocess
 import pytest
 
 import sso
+from experiments.paper.machine import PEAK_KERNEL
+from experiments.paper.variants import GENERATORS, LAYOUTS
 from sso.continuous.engines.plan import Wishes
 from sso.continuous.job import make_job
 from sso.continuous.problem import make_problem
@@ -53,8 +55,11 @@ def test_every_objective(tmp_path, objective):
     assert nvcc(tmp_path, recipe(objective, "streaming", sso.SSO(cg=1)), "-arch=sm_90") == (0, "")
 
 
-def test_the_probe(tmp_path):
-    assert nvcc(tmp_path, PROBE, "-arch=sm_90") == (0, "")
+@pytest.mark.parametrize("plain", [PROBE, PEAK_KERNEL, LAYOUTS, GENERATORS])
+def test_kernels_outside_the_engines(tmp_path, plain):
+    if plain is GENERATORS and not find_toolkit().has_curand():
+        pytest.skip("cuRAND's headers are missing")
+    assert nvcc(tmp_path, plain, "-arch=sm_90") == (0, "")
 
 
 def test_an_error_names_the_kernel_file_and_line(tmp_path):

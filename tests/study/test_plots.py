@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sso
-from sso.study.plots import check_plot_file, convergence_figure, save_convergence
+from sso.study.plots import check_plot_file, convergence_figure, save_figure
 
 
 def test_the_heavy_line_is_the_median():
@@ -26,7 +26,7 @@ def test_negative_values_get_a_linear_axis():
 def test_formats_with_a_name_that_looks_like_maths(tmp_path, name, start):
     result = sso.minimize("sphere", dim=4, generations=0)
     result.objective = r"$\nonsense$"
-    save_convergence(result, tmp_path / name)
+    save_figure(convergence_figure(result), tmp_path / name)
     assert (tmp_path / name).read_bytes().startswith(start)
 
 
@@ -38,6 +38,6 @@ def test_the_check_changes_no_file(tmp_path):
 
 
 def test_missing_matplotlib_names_the_fix(monkeypatch, tmp_path):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
     with pytest.raises(ValueError, match="pip install matplotlib"):
         check_plot_file(tmp_path / "a.png")

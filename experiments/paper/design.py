@@ -1,0 +1,142 @@
+"""Section 3's design claims: block size, generator, threads for each particle, and layout."""
+
+import sys
+from collections.abc import Sequence
+from statistics import median
+
+import sso
+from experiments.paper import variants
+from experiments.paper.command import main
+from experiments.paper.published import BLOCK_SIZE
+from experiments.paper.runs import STAGED, Setup
+from experiments.workloads import WORKLOADS, Workload
+from sso.study.claims import Claim
+from sso.study.report import Section
+from sso.study.tables import Cell, Column, Table
+
+SIZES = (WORKLOADS["paper"], WORKLOADS["wide"], Workload(65_536, 512, 100))
+BLOCKS = {f"block size {size}": size for size in (32, 64, 128, 256, 512, 1024)}
+CLEAR_GAIN = 1.05
+
+# Microseconds a generation in each timed call, by variant and size.
+Timings = dict[tuple[str, Workload], list[float]]
+
+
+def label(size: Workload) -> str:
+    return f"{size.pop:,} x {size.dim}"
+
+
+def measure(setup: Setup) -> tuple[Timings, dict[str, float]]:
+    """Also each variant's mean pBest score at the largest size, to show that all did one job."""
+    timings: Timings = {}
+    mean_scores = {}
+    gpu, repeats = setup.backend, setup.repeats
+    if not isinstance(gpu, sso.CudaBackend):
+        return {}, {}
+    has_curand = gpu.toolkit.has_curand()
+    for size in SIZES:
+        seconds = {
+            name: STAGED.seconds(size, setup.seed, repeats, block_size=block)
+            for name, block in BLOCKS.items()
+        }
+        for variant in variants.VARIANTS:
+            if has_curand or not variant.stored:
+                _, *calls = (
+                    variants.run_variant(gpu, variant, size, setup.seed) for _ in range(1 + repeats)
+                )
+                seconds[variant.name] = [took for took, _ in calls]
+                mean_scores[variant.name] = float(calls[0][1].mean())
+        for name, times in seconds.items():
+            timings[name, size] = [1e6 * each / size.generations for each in times]
+    return timings, mean_scores
+
+
+def row(timings: Timings, name: str) -> list[Cell]:
+    return [
+        name,
+        *(median(timings[name, size]) if (name, size) in timings else None for size in SIZES),
+    ]
+
+
+def faster_claim(
+    timings: Timings, statement: str, rule: str, favoured: str, rivals: Sequence[str], least: float
+) -> Claim:
+    """It holds where the fastest rival's time over the favoured one's is at least `least`."""
+    rule += " It is tried at the paper's size first, and then at the larger ones."
+    if (favoured, SIZES[0]) not in timings:
+        return Claim(statement, rule)
+    ratios = {
+        label(size): min(median(timings[name, size]) for name in rivals)
+        / median(timings[favoured, size])
+        for size in SIZES
+    }
+    holds = {f"a swarm of {size}": ratio >= least for size, ratio in ratios.items()}
+    evidence = "The ratio is " + "; ".join(
+        f"{ratio:.2f} at {size}" for size, ratio in ratios.items()
+    )
+    return Claim(statement, rule, holds.pop(next(iter(holds))), f"{evidence}.", holds)
+
+
+def experiment(setup: Setup) -> Section:
+    timings, mean_scores = measure(setup)
+    columns = [Column("Variant"), *(Column(label(size), ",.1f") for size in SIZES)]
+    parts: list[str | Table] = [
+        "Each figure is the median number of microseconds a generation on float32 Rosenbrock, for "
+        "particles x variables. At the paper's size a kernel takes little longer than its launch, "
+        "which narrows every difference. Block sizes are whole warm calls on the staged engine.",
+        Table("design_block_size", "Block size", columns, [row(timings, name) for name in BLOCKS]),
+        "The other choices are variants of one kernel in `kernels/experiments/`, which steps, "
+        "evaluates and updates pBest with gBest held fixed. A warp or a thread takes each "
+        "particle. In the strided layout, adjacent particles' values of one variable are "
+        "adjacent. The first four compute Philox from a counter; the last two are the first with "
+        "a cuRAND state for each thread, whose seeding is not timed. Similar scores show that "
+        "all did the same job.",
+        Table(
+            "design_variants",
+            "Threads for each particle, layout and generator",
+            [*columns, Column("Mean pBest score, largest size", ",.0f")],
+            [[*row(timings, each.name), mean_scores.get(each.name)] for each in variants.VARIANTS],
+        ),
+    ]
+    claims = [
+        faster_claim(
+            timings,
+            f"Section 4.1: {BLOCK_SIZE:,} is a suitable block size.",
+            "The fastest block size's time over its time is at least 0.9.",
+            f"block size {BLOCK_SIZE}",
+            list(BLOCKS),
+            0.9,
+        )
+    ]
+    for statement, favoured, rivals in [
+        ("Section 3.1: XORWOW is faster than Philox.", variants.XORWOW, [variants.PHILOX]),
+        (
+            "Section 3.2.1: a warp for each particle is faster than a thread.",
+            variants.WARP,
+            [variants.THREAD, variants.THREAD_STRIDED],
+        ),
+        (
+            "Section 3.2.1: with a warp for each particle, particle-major is faster than strided.",
+            variants.WARP,
+            [variants.WARP_STRIDED],
+        ),
+    ]:
+        names = [rival.name for rival in rivals]
+        rival = " and ".join(f'"{name}"' for name in names)
+        rival = f"the faster of {rival}" if len(names) > 1 else rival
+        rule = f'The time of {rival} over that of "{favoured.name}" is at least {CLEAR_GAIN}.'
+        claims.append(faster_claim(timings, statement, rule, favoured.name, names, CLEAR_GAIN))
+    raw: list[list[Cell]] = [
+        [name, *size[:3], each] for (name, size), times in timings.items() for each in times
+    ]
+    raw_names = ("variant", "particles", "variables", "generations", "microseconds a generation")
+    return Section(
+        "Section 3: design choices",
+        parts,
+        claims,
+        raw=[Table("design", "every timed call", list(map(Column, raw_names)), raw)],
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main([experiment]))

@@ -1,0 +1,36 @@
+"""Writes files so that a reader, or a crash, never meets half of one."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from sso.errors import SettingError
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Writes under another name and then renames, so a failure leaves an older file as it was."""
+    target = path.resolve()
+    draft = target.with_name(f".{os.urandom(8).hex()}.draft")
+    try:
+        draft.write_bytes(data)
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def save(path: Path, data: str | bytes) -> None:
+    """`write_whole` for a file that the user asked for."""
+    try:
+        write_whole(path, data.encode(errors="replace") if isinstance(data, str) else data)
+    except OSError as error:
+        raise SettingError(f"cannot write {path}: {error.strerror}") from None
+
+
+def check_writable(path: Path) -> None:
+    """Raises now what `save` would raise after a long run. It changes nothing."""
+    try:
+        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+        if path.exists():
+            path.open("ab").close()
+    except OSError as error:
+        raise SettingError(f"cannot write {path}: {error.strerror}") from None
