@@ -32,14 +32,11 @@ $(VENV)/.installed: setup.cfg pyproject.toml
 	$(PIP) install --editable '.[plot,test]'
 	@touch $@
 
-$(VENV)/.paper: install
-	$(BIN)/python -m experiments.paper --out paper-results
-
-lint: $(VENV)/.installed
+$(VENV)/.lint: $(VENV)/.installed
 	$(PIP) install --editable '.[lint]'
 	@touch $@
 
 $(VENV)/.gpu: $(VENV)/.installed
-	@echo "Building PyCUDA, which takes a minute or two."
+	@echo "Building PyCUDA, which takes a few minutes."
 	@PATH="$(dir $(NVCC)):$$PATH" $(PIP) install --editable '.[gpu]' && touch $@ \
 		|| echo "PyCUDA did not build (see above), so this runs on the CPU. Try: $(BIN)/sso doctor"

@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 from statistics import median
 
 import sso
@@ -9,13 +11,16 @@ from experiments.paper import variants
 from experiments.paper.command import main
 from experiments.paper.published import BLOCK_SIZE
 from experiments.paper.runs import STAGED, Setup
-from experiments.workloads import WORKLOADS, Workload
+from experiments.workloads import Workload
 from sso.study.claims import Claim
 from sso.study.report import Section
 from sso.study.tables import Cell, Column, Table
 
-SIZES = (WORKLOADS["paper"], WORKLOADS["wide"], Workload(65_536, 512, 100))
+# Few enough generations for all of their launches to be queued at once.
+SIZES = (Workload(100, 50, 200), Workload(10_000, 50, 200), Workload(65_536, 512, 100))
+DRAWING = Workload(32_768, 4096, 5)
 BLOCKS = {f"block size {size}": size for size in (32, 64, 128, 256, 512, 1024)}
+ALONE = (variants.PHILOX_ALONE, variants.XORWOW_ALONE)
 CLEAR_GAIN = 1.05
 
 # Microseconds a generation in each timed call, by variant and size.
@@ -28,27 +33,31 @@ def label(size: Workload) -> str:
 
 def measure(setup: Setup) -> tuple[Timings, dict[str, float]]:
     """Also each variant's mean pBest score at the largest size, to show that all did one job."""
-    timings: Timings = {}
-    mean_scores = {}
-    gpu, repeats = setup.backend, setup.repeats
+    gpu = setup.backend
     if not isinstance(gpu, sso.CudaBackend):
         return {}, {}
+    seconds = {
+        (name, size): STAGED.seconds(size, setup.seed, setup.repeats, block_size=block)
+        for (name, block), size in product(BLOCKS.items(), SIZES)
+    }
+    mean_scores = {}
     has_curand = gpu.toolkit.has_curand()
-    for size in SIZES:
-        seconds = {
-            name: STAGED.seconds(size, setup.seed, repeats, block_size=block)
-            for name, block in BLOCKS.items()
-        }
-        for variant in variants.VARIANTS:
-            if has_curand or not variant.stored:
-                _, *calls = (
-                    variants.run_variant(gpu, variant, size, setup.seed) for _ in range(1 + repeats)
-                )
-                seconds[variant.name] = [took for took, _ in calls]
-                mean_scores[variant.name] = float(calls[0][1].mean())
-        for name, times in seconds.items():
-            timings[name, size] = [1e6 * each / size.generations for each in times]
+    for variant, size in [*product(variants.VARIANTS, SIZES), *product(ALONE, [DRAWING])]:
+        if has_curand or not variant.stored:
+            _, scores = variants.run_variant(gpu, variant, size, setup.seed)
+            calls = (
+                variants.run_variant(gpu, variant, size, setup.seed) for _ in range(setup.repeats)
+            )
+            seconds[variant.name, size] = [took for took, _ in calls]
+            if variant not in ALONE:
+                mean_scores[variant.name] = float(scores.mean())
+    timings = {key: [1e6 * each / key[1].generations for each in seconds[key]] for key in seconds}
     return timings, mean_scores
+
+
+def billions_of_words_a_second(timings: Timings, generator: variants.Variant) -> float | None:
+    calls = timings.get((generator.name, DRAWING))
+    return DRAWING.pop * generator.threads * DRAWING.dim / median(calls) / 1e3 if calls else None
 
 
 def row(timings: Timings, name: str) -> list[Cell]:
@@ -80,24 +89,56 @@ def faster_claim(
 def experiment(setup: Setup) -> Section:
     timings, mean_scores = measure(setup)
     columns = [Column("Variant"), *(Column(label(size), ",.1f") for size in SIZES)]
+    philox, xorwow = rates = [billions_of_words_a_second(timings, each) for each in ALONE]
     parts: list[str | Table] = [
-        "Each figure is the median number of microseconds a generation on float32 Rosenbrock, for "
-        "particles x variables. At the paper's size a kernel takes little longer than its launch, "
-        "which narrows every difference. Block sizes are whole warm calls on the staged engine.",
+        "Times are median microseconds a generation on float32 Rosenbrock, for particles x "
+        "variables. Block sizes are whole warm calls on the staged engine, whose four launches a "
+        "generation set a floor. Its gBest kernel is one block, so a small block slows that "
+        "phase too.",
         Table("design_block_size", "Block size", columns, [row(timings, name) for name in BLOCKS]),
         "The other choices are variants of one kernel in `kernels/experiments/`, which steps, "
-        "evaluates and updates pBest with gBest held fixed. A warp or a thread takes each "
-        "particle. In the strided layout, adjacent particles' values of one variable are "
-        "adjacent. The first four compute Philox from a counter; the last two are the first with "
-        "a cuRAND state for each thread, whose seeding is not timed. Similar scores show that "
-        "all did the same job.",
+        "evaluates and updates pBest with gBest held fixed. They are timed on the card, with the "
+        "launches queued beforehand. A warp or a thread takes each particle. In the strided "
+        "layout, adjacent particles' values of one variable are adjacent. The first four compute "
+        "Philox from a counter; the last two are the first with a cuRAND state for each thread, "
+        "whose seeding is not timed. Similar scores show that all did the same job.",
         Table(
             "design_variants",
             "Threads for each particle, layout and generator",
             [*columns, Column("Mean pBest score, largest size", ",.0f")],
             [[*row(timings, each.name), mean_scores.get(each.name)] for each in variants.VARIANTS],
         ),
+        Table(
+            "design_generators",
+            f"The generators alone, with {DRAWING.dim:,} words drawn for each load of a state",
+            [Column("Generator"), Column("Billion words a second", ",.0f")],
+            [[each.name, rate] for each, rate in zip(ALONE, rates, strict=True)],
+        ),
     ]
+
+    def clearly_faster(
+        statement: str, favoured: variants.Variant, *rivals: variants.Variant
+    ) -> Claim:
+        names = [rival.name for rival in rivals]
+        rival = ("the faster of " if len(names) > 1 else "") + " and ".join(
+            f'"{name}"' for name in names
+        )
+        rule = f'The time of {rival} over that of "{favoured.name}" is at least {CLEAR_GAIN}.'
+        return faster_claim(timings, statement, rule, favoured.name, names, CLEAR_GAIN)
+
+    generator = clearly_faster(
+        "Section 3.1: XORWOW is faster than Philox.", variants.XORWOW, variants.PHILOX
+    )
+    if philox and xorwow:
+        generator = replace(
+            generator,
+            rule=f"{generator.rule} Last, it is tried on the generators alone.",
+            evidence=f"{generator.evidence} Alone, it is {xorwow / philox:.2f}.",
+            holds_under={
+                **generator.holds_under,
+                "the generators alone": xorwow / philox >= CLEAR_GAIN,
+            },
+        )
     claims = [
         faster_claim(
             timings,
@@ -106,26 +147,17 @@ def experiment(setup: Setup) -> Section:
             f"block size {BLOCK_SIZE}",
             list(BLOCKS),
             0.9,
-        )
-    ]
-    for statement, favoured, rivals in [
-        ("Section 3.1: XORWOW is faster than Philox.", variants.XORWOW, [variants.PHILOX]),
-        (
+        ),
+        generator,
+        clearly_faster(
             "Section 3.2.1: a warp for each particle is faster than a thread.",
-            variants.WARP,
-            [variants.THREAD, variants.THREAD_STRIDED],
+            *(variants.WARP, variants.THREAD, variants.THREAD_STRIDED),
         ),
-        (
+        clearly_faster(
             "Section 3.2.1: with a warp for each particle, particle-major is faster than strided.",
-            variants.WARP,
-            [variants.WARP_STRIDED],
+            *(variants.WARP, variants.WARP_STRIDED),
         ),
-    ]:
-        names = [rival.name for rival in rivals]
-        rival = " and ".join(f'"{name}"' for name in names)
-        rival = f"the faster of {rival}" if len(names) > 1 else rival
-        rule = f'The time of {rival} over that of "{favoured.name}" is at least {CLEAR_GAIN}.'
-        claims.append(faster_claim(timings, statement, rule, favoured.name, names, CLEAR_GAIN))
+    ]
     raw: list[list[Cell]] = [
         [name, *size[:3], each] for (name, size), times in timings.items() for each in times
     ]

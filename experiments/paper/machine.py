@@ -44,6 +44,12 @@ def peak_flops(backend: sso.Backend) -> float:
     return workers * float(operations[0]) / min(times)
 
 
+def occupy(backend: sso.Backend, scratch_address: int) -> None:
+    """Keeps a card busy for some milliseconds, so that the host can queue launches behind that."""
+    peak = _Peak(scratch_address, 2**19, 0.999, 0.001)
+    backend.load(PEAK_KERNEL).launch("multiply_and_add", 1, 256, peak)
+
+
 def compile_seconds(contender: Contender) -> tuple[float, float]:
     """For the paper's job in a new back end: from an empty cache, and then from a warm one."""
     kind = sso.CudaBackend if contender.hardware["backend"] == "cuda" else sso.CpuBackend

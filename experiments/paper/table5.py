@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.stats import chi2, rankdata
 
 from experiments.paper.command import main
@@ -12,6 +13,10 @@ from sso.study.claims import Claim
 from sso.study.report import Section
 from sso.study.statistics import kruskal_wallis, ranks_within_problems
 from sso.study.tables import Column, Table
+
+
+def places(values: ArrayLike) -> list[int]:
+    return [int(place) for place in rankdata(values, method="min")]
 
 
 def experiment(setup: Setup) -> Section:
@@ -24,7 +29,7 @@ def experiment(setup: Setup) -> Section:
     test = kruskal_wallis(list(ranks.swapaxes(0, 1)))
     settings, theirs = list(map(str, RANKINGS)), list(RANKINGS.values())
     winner = settings[mean_ranks.argmin()]
-    our_places = rankdata(mean_ranks, method="min").tolist()
+    our_places = places(mean_ranks)
 
     means = Table(
         "table4",
@@ -47,7 +52,7 @@ def experiment(setup: Setup) -> Section:
             zip(
                 settings,
                 theirs,
-                rankdata(theirs).tolist(),
+                places(theirs),
                 mean_ranks.tolist(),
                 our_places,
                 strict=True,

@@ -2,13 +2,14 @@
 
 import ctypes
 import itertools
-import time
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 import sso
+from experiments.paper.machine import occupy
 from experiments.workloads import Workload
 from sso.runtime.render import Recipe
 
@@ -23,16 +24,20 @@ class Variant(NamedTuple):
     name: str
     kernel: str
     threads: int = 32  # for each particle
-    stored: bool = False  # its generator keeps cuRAND states in memory
+    stored: str = ""  # the cuRAND generator whose states it keeps in memory, if any
 
 
 WARP = Variant("warp, particle-major", "warp_particle_major")
 WARP_STRIDED = Variant("warp, strided", "warp_strided")
 THREAD = Variant("thread, particle-major", "thread_particle_major", threads=1)
 THREAD_STRIDED = Variant("thread, strided", "thread_strided", threads=1)
-PHILOX = Variant("cuRAND Philox states", "stored_philox", stored=True)
-XORWOW = Variant("cuRAND XORWOW states", "stored_xorwow", stored=True)
+PHILOX = Variant("cuRAND Philox states", "stored_philox", stored="philox")
+XORWOW = Variant("cuRAND XORWOW states", "stored_xorwow", stored="xorwow")
 VARIANTS = (WARP, WARP_STRIDED, THREAD, THREAD_STRIDED, PHILOX, XORWOW)
+
+# These only draw words: `dim` of them for each thread in a generation.
+PHILOX_ALONE = Variant("cuRAND Philox", "draw_philox", stored="philox")
+XORWOW_ALONE = Variant("cuRAND XORWOW", "draw_xorwow", stored="xorwow")
 
 
 class _Arguments(ctypes.Structure):
@@ -45,27 +50,32 @@ class _Arguments(ctypes.Structure):
 def run_variant(
     backend: sso.Backend, variant: Variant, workload: Workload, seed: int
 ) -> tuple[float, NDArray[np.float32]]:
-    """The seconds that its generations took, without seeding or the start, and the pBest scores."""
+    """The card's seconds for its generations, without seeding or the start, and pBest's scores."""
     pop, dim = workload.pop, workload.dim
-    rows, states = 4 * pop * dim, pop * variant.threads * _STATE_BYTES * variant.stored
+    rows, states = 4 * pop * dim, pop * variant.threads * _STATE_BYTES * bool(variant.stored)
     sizes = [size + -size % 256 for size in (rows, rows, 4 * pop, 4 * dim, states)]
     *offsets, total = itertools.accumulate(sizes, initial=0)
     blocks = -(-pop * variant.threads // _BLOCK)
-    with backend.active(), backend.workspace(total) as address:
+    with backend.active(), backend.workspace(total + 4) as address:
         module = backend.load(GENERATORS if variant.stored else LAYOUTS)
         arguments = _Arguments(*(address + offset for offset in offsets), seed, pop, dim, 0)
         backend.upload(arguments.gbest, np.zeros(dim, np.float32))
         if variant.stored:
-            module.launch(f"seed_{variant.kernel}", blocks, _BLOCK, arguments)
+            module.launch(f"seed_{variant.stored}", blocks, _BLOCK, arguments)
         module.launch(variant.kernel, blocks, _BLOCK, arguments)
-        backend.synchronize()
 
-        started = time.perf_counter()
-        for generation in range(1, workload.generations + 1):
-            arguments.generation = generation
-            module.launch(variant.kernel, blocks, _BLOCK, arguments)
-        backend.synchronize()
-        seconds = time.perf_counter() - started
+        def generations() -> None:
+            for generation in range(1, workload.generations + 1):
+                arguments.generation = generation
+                module.launch(variant.kernel, blocks, _BLOCK, arguments)
+
+        if isinstance(backend, sso.CudaBackend):
+            # A small kernel is quicker than its launch, so all are queued before the first starts.
+            occupy(backend, address + total)
+            seconds = backend.seconds_on_device(generations)
+        else:
+            generations()
+            seconds = math.nan
 
         scores = np.empty(pop, np.float32)
         backend.download(arguments.score, scores)

@@ -1,4 +1,4 @@
-// The smallest kernel. If it compiles, loads and answers, the compiler and the device work together.
+// The smallest kernel. If it answers, the compiler and the device work together.
 #include "portable.cuh"
 
 struct Probe { u32* answer; };

@@ -1,7 +1,7 @@
 // Sums and products over the variables, in the one order that every engine follows.
 //
 // The order is a balanced tree over adjacent terms, padded to a power of two:
-// ((t0 + t1) + (t2 + t3)) + ... Any power-of-two split among lanes or vector registers gives its bits.
+// ((t0 + t1) + (t2 + t3)) + ... Any power-of-two split among lanes or vectors gives its bits.
 #pragma once
 
 #include "portable.cuh"

@@ -26,7 +26,8 @@ struct CounterPhilox {
     DEVICE void store() const {}
 
     DEVICE u32 next() {
-        if (drawn++ % 4 == 0) words = philox(variant.seed, drawn / 4, variant.generation, thread, 0);
+        if (drawn++ % 4 == 0)
+            words = philox(variant.seed, drawn / 4, variant.generation, thread, 0);
         const u32 word = words.word[0];
         words = Words{words.word[1], words.word[2], words.word[3], 0};
         return word;

@@ -19,7 +19,10 @@ struct CounterDraws {
     u32 generation, particle, run;
 
     DEVICE CounterDraws(const Swarm& swarm, int generation, int run, int particle)
-        : seed(swarm.seed), generation(generation), particle(particle), run(swarm.first_run + run) {}
+        : seed(swarm.seed),
+          generation(generation),
+          particle(particle),
+          run(swarm.first_run + run) {}
 
     DEVICE Words operator()(u32 position) const {
         return philox(seed, position, generation, particle, run);

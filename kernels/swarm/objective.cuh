@@ -24,7 +24,8 @@ using Term = TermSignature::Term;
 constexpr int REACH = TermSignature::VARIABLES - 1;
 static_assert(0 <= REACH && REACH <= 3, "term takes one to four variables, then i and dim");
 
-template <class... Variables> DEVICE Term call_term(const real* x, int i, int dim, Variables... taken) {
+template <class... Variables>
+DEVICE Term call_term(const real* x, int i, int dim, Variables... taken) {
     if constexpr (sizeof...(taken) > REACH) return as_totals(objective::term(taken..., i, dim));
     else return call_term(x, i, dim, taken..., x[sizeof...(taken)]);
 }

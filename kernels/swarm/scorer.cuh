@@ -34,7 +34,8 @@ struct Scorer {
         __syncwarp();
         real result = 0;
         if (seat.taken && lane() == 0)
-            result = objective::evaluate(point_row(swarm, seat.run, seat.particle), swarm.dim, nullptr);
+            result =
+                objective::evaluate(point_row(swarm, seat.run, seat.particle), swarm.dim, nullptr);
         __syncwarp();
         return from_lane(0, result);
     }

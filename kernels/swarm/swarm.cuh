@@ -50,7 +50,8 @@ DEVICE real* extra_row(const Swarm& swarm, int array, int run, int particle) {
 
 // Where a whole-point objective reads its argument.
 DEVICE real* point_row(const Swarm& swarm, int run, int particle) {
-    return (SHIFTED ? swarm.shifted : swarm.x) + particle_number(swarm, run, particle) * swarm.stride;
+    return (SHIFTED ? swarm.shifted : swarm.x) +
+           particle_number(swarm, run, particle) * swarm.stride;
 }
 
 DEVICE real* gbest_row(const Swarm& swarm, int run) {

@@ -19,7 +19,9 @@ DEVICE Seat take_seat(const Swarm& swarm, int run, u32 particle) {
 
 DEVICE int chunks_in_row(const Swarm& swarm) { return (swarm.stride + CHUNK - 1) / CHUNK; }
 
-DEVICE bool owns(const Swarm& swarm, const Seat& seat, int i) { return seat.taken && i < swarm.stride; }
+DEVICE bool owns(const Swarm& swarm, const Seat& seat, int i) {
+    return seat.taken && i < swarm.stride;
+}
 
 // From a row that this launch only reads. A lane past the row's end gets the last quad.
 DEVICE Quad read_quad(const Swarm& swarm, const real* row, int i) {
@@ -55,7 +57,8 @@ template <bool START, class Draws>
 DEVICE void move_slice(const Swarm& swarm, const Rule& rule, const Particle& particle, int run,
                        const Draws& draw, int i, const real* gbest, Slice& slice) {
     Words words[Rule::VARIABLE_WORDS + 1], start_words{};
-    UNROLL for (int k = 0; k < Rule::VARIABLE_WORDS; ++k) words[k] = draw(variable_stream(k) + i / 4);
+    UNROLL for (int k = 0; k < Rule::VARIABLE_WORDS; ++k)
+        words[k] = draw(variable_stream(k) + i / 4);
 
     Quad best{}, peers[Rule::PEERS + 1]{}, lower{}, upper{}, width{};
     if (START) {
@@ -103,11 +106,13 @@ DEVICE real update_pbest_in_memory(const Swarm& swarm, const Seat& seat, real sc
     const bool improved = generation == 0 || better(score, old_score);
     __syncwarp();  // every lane has read the old score before lane 0 replaces it
     if (seat.taken && (improved || TWO_PBESTS)) {
-        const real* from =
-            improved ? x_row(swarm, run, particle) : pbest_row(swarm, generation - 1, run, particle);
+        const real* from = improved ? x_row(swarm, run, particle)
+                                    : pbest_row(swarm, generation - 1, run, particle);
         real* to = pbest_row(swarm, generation, run, particle);
-        for (int i = quad_start(0); i < swarm.stride; i += CHUNK) store_quad(to + i, load_quad(from + i));
-        if (lane() == 0) pbest_score(swarm, generation, run, particle) = improved ? score : old_score;
+        for (int i = quad_start(0); i < swarm.stride; i += CHUNK)
+            store_quad(to + i, load_quad(from + i));
+        if (lane() == 0)
+            pbest_score(swarm, generation, run, particle) = improved ? score : old_score;
     }
     return improved ? score : old_score;
 }
@@ -120,7 +125,8 @@ DEVICE void update_gbest_in_memory(const Swarm& swarm, int run, Candidate mine) 
     const bool improved = generation == 0 || better(best.score, old_score);
     if (improved) {
         const real* from = pbest_row(swarm, generation, run, best.particle);
-        for (int i = threadIdx.x; i < swarm.stride; i += blockDim.x) gbest_row(swarm, run)[i] = from[i];
+        for (int i = threadIdx.x; i < swarm.stride; i += blockDim.x)
+            gbest_row(swarm, run)[i] = from[i];
     }
     if (threadIdx.x == 0) {
         if (improved) swarm.gbest_score[run] = best.score;

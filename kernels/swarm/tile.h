@@ -70,7 +70,8 @@ template <bool START> struct RowMove {
 
     // Moves COUNT variables from `first` on. Stream k's words start at words[k * TILE].
     template <int COUNT> DEVICE void move(int first, const u32* words) const {
-        const real lower = swarm.common_lower, upper = swarm.common_upper, width = swarm.common_width;
+        const real lower = swarm.common_lower, upper = swarm.common_upper,
+                   width = swarm.common_width;
         INDEPENDENT for (int j = 0; j < COUNT; ++j) {
             const int i = first + j;
             Variable v{i, START ? 0 : x[i], START ? 0 : pbest[i], START ? 0 : gbest[i]};
@@ -80,26 +81,30 @@ template <bool START> struct RowMove {
             UNROLL for (int k = 0; k < Rule::VARIABLE_WORDS; ++k) v.word[k] = words[k * TILE + j];
             UNROLL for (int k = 0; k < Rule::PEERS; ++k) v.peer[k] = START ? 0 : peer[k][i];
             UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) v.extra[k] = START ? 0 : extra[k][i];
-            x[i] = next_value<START>(rule, particle, v, START ? words[Rule::VARIABLE_WORDS * TILE + j] : 0);
+            x[i] = next_value<START>(rule, particle, v,
+                                     START ? words[Rule::VARIABLE_WORDS * TILE + j] : 0);
             UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) extra[k][i] = v.extra[k];
         }
     }
 };
 
 template <bool START>
-DEVICE void move_tile(const Swarm& swarm, const Rule& rule, const TileDraws& draws, const Tile& tile) {
+DEVICE void move_tile(const Swarm& swarm, const Rule& rule, const TileDraws& draws,
+                      const Tile& tile) {
     alignas(64) u32 words[(Rule::VARIABLE_WORDS + 1) * TILE];
     for (int base = 0; base < swarm.stride; base += SPAN) {
         for (int k = 0; k < Rule::VARIABLE_WORDS; ++k)
             draws.fill(swarm, tile, variable_stream(k) + base / 4, words + k * TILE);
-        if (START) draws.fill(swarm, tile, START_STREAM + base / 4, words + Rule::VARIABLE_WORDS * TILE);
+        if (START)
+            draws.fill(swarm, tile, START_STREAM + base / 4, words + Rule::VARIABLE_WORDS * TILE);
 
         const int count = smaller(swarm.stride - base, SPAN);
         for (int row = 0; row < tile.rows; ++row) {
             const RowMove<START> mover(swarm, rule, tile.generation, tile.run, tile.first + row);
             const u32* row_words = words + row * 4 * draws.quads;
             int j = 0;
-            for (; j + VECTOR <= count; j += VECTOR) mover.template move<VECTOR>(base + j, row_words + j);
+            for (; j + VECTOR <= count; j += VECTOR)
+                mover.template move<VECTOR>(base + j, row_words + j);
             for (; j < count; j += 4) mover.template move<4>(base + j, row_words + j);
         }
     }
@@ -116,7 +121,8 @@ DEVICE void copy_point(const Swarm& swarm, const real* x, int base, int count, r
 DEVICE void score_tile(const Swarm& swarm, const Tile& tile, real* scores) {
     for (int row = 0; row < tile.rows; ++row) {
         real* point = point_row(swarm, tile.run, tile.first + row);
-        if (SHIFTED) copy_point(swarm, x_row(swarm, tile.run, tile.first + row), 0, swarm.dim, point);
+        if (SHIFTED)
+            copy_point(swarm, x_row(swarm, tile.run, tile.first + row), 0, swarm.dim, point);
         scores[row] = objective::evaluate(point, swarm.dim, nullptr);
     }
 }
@@ -144,7 +150,8 @@ DEVICE void total_span(const Swarm& swarm, const Tile& tile, int base,
             UNROLL for (int k = 0; k < Term::COUNT; ++k) terms[k][first + j] = term[k];
         }
     }
-    UNROLL for (int k = 0; k < Term::COUNT; ++k) join_rows<Term, SPAN, TILE>(k, terms[k], tile.rows, totals[k]);
+    UNROLL for (int k = 0; k < Term::COUNT; ++k)
+        join_rows<Term, SPAN, TILE>(k, terms[k], tile.rows, totals[k]);
 }
 
 DEVICE void score_tile(const Swarm& swarm, const Tile& tile, real* scores) {
@@ -156,7 +163,8 @@ DEVICE void score_tile(const Swarm& swarm, const Tile& tile, real* scores) {
     };
     if constexpr (PADDED_ROW == SPAN) {
         total_span(swarm, tile, 0, totals);
-        for (int row = 0; row < tile.rows; ++row) scores[row] = finish_score(total_of(row), swarm.dim);
+        for (int row = 0; row < tile.rows; ++row)
+            scores[row] = finish_score(total_of(row), swarm.dim);
     } else {
         RunningTree<Term, ceil_log2(PADDED_ROW / SPAN)> tree;
         int spans = 0;

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 from sso.checks import one_of, real_number, whole_number
-from sso.errors import SettingError
+from sso.errors import SettingError, SettingTypeError
 from sso.runtime.sources import KERNELS, SourceFile, read_source
 
 MOST_PARAMETERS = 16
@@ -31,6 +31,8 @@ class Algorithm:
     pop: int = field(default=100, metadata={"help": "particles in a run"})
 
     def __post_init__(self) -> None:
+        if not (hasattr(self, "name") and hasattr(self, "rule")):
+            raise SettingTypeError(f"{type(self).__name__} must set the attributes name and rule")
         object.__setattr__(self, "pop", whole_number("pop", self.pop, 1))
         parameters = self.parameters()
         if len(parameters) > MOST_PARAMETERS:

@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -132,3 +132,12 @@ class CudaBackend(Backend):
 
     def synchronize(self) -> None:
         self._cuda.Context.synchronize()
+
+    def seconds_on_device(self, enqueue: Callable[[], object]) -> float:
+        """The card's own time for the launches that `enqueue` makes, after any earlier ones."""
+        start, end = self._cuda.Event(), self._cuda.Event()
+        start.record()
+        enqueue()
+        end.record()
+        end.synchronize()
+        return float(end.time_since(start)) / 1e3

@@ -107,6 +107,8 @@ def test_bad_algorithm_settings():
         sso.SSO(pop=0)
     with pytest.raises(TypeError, match="cw must be a number"):
         sso.SSO(cw="0.3")
+    with pytest.raises(TypeError, match="name and rule"):
+        sso.Algorithm()
 
 
 def test_what_a_gpu_cannot_do():

@@ -17,7 +17,8 @@ struct Rule : RuleDefaults {
     // Peer 0 is the better neighbour, and peer 1 the one that the particle's word picks.
     DEVICE int peer(const Particle& p, int k) const {
         const int left = (p.index + p.pop - 1) % p.pop, right = (p.index + 1) % p.pop;
-        const bool take_right = k == 0 ? better(p.pbest_score[right], p.pbest_score[left]) : p.word[0] & 1;
+        const bool take_right =
+            k == 0 ? better(p.pbest_score[right], p.pbest_score[left]) : p.word[0] & 1;
         return take_right ? right : left;
     }
 

@@ -10,8 +10,10 @@
 
 // Moves and scores a tile and updates its pBests. Returns the best of those that improved.
 template <bool START>
-__attribute__((flatten, noinline)) static Candidate advance_tile(const Swarm& swarm, const Rule rule,
-                                                                 const TileDraws& draws, const Tile tile) {
+__attribute__((flatten, noinline)) static Candidate advance_tile(const Swarm& swarm,
+                                                                 const Rule rule,
+                                                                 const TileDraws& draws,
+                                                                 const Tile tile) {
     real scores[TILE_ROWS];
     move_tile<START>(swarm, rule, draws, tile);
     score_tile(swarm, tile, scores);
@@ -23,8 +25,8 @@ __attribute__((flatten, noinline)) static Candidate advance_tile(const Swarm& sw
         const real old_score = START ? 0 : pbest_score(swarm, generation - 1, run, particle);
         const bool improved = START || better(scores[row], old_score);
         if (!improved && !TWO_PBESTS) continue;
-        const real* from =
-            improved ? x_row(swarm, run, particle) : pbest_row(swarm, generation - 1, run, particle);
+        const real* from = improved ? x_row(swarm, run, particle)
+                                    : pbest_row(swarm, generation - 1, run, particle);
         memcpy(pbest_row(swarm, generation, run, particle), from, swarm.stride * sizeof(real));
         pbest_score(swarm, generation, run, particle) = improved ? scores[row] : old_score;
         if (improved) best = best_of(best, Candidate{scores[row], particle});
@@ -49,9 +51,11 @@ static void advance_together(const Swarm& swarm, const Rule& rule, const TileDra
     Candidate best = nobody();
     if (spare_threads > 1) {
 #pragma omp parallel for schedule(static) reduction(best : best) num_threads(spare_threads)
-        for (int first = 0; first < swarm.pop; first += TILE_ROWS) best = best_of(best, advance_from(first));
+        for (int first = 0; first < swarm.pop; first += TILE_ROWS)
+            best = best_of(best, advance_from(first));
     } else {
-        for (int first = 0; first < swarm.pop; first += TILE_ROWS) best = best_of(best, advance_from(first));
+        for (int first = 0; first < swarm.pop; first += TILE_ROWS)
+            best = best_of(best, advance_from(first));
     }
     offer_to_gbest(swarm, generation, run, best);
 }

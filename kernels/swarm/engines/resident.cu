@@ -31,7 +31,8 @@ struct Resident {
 
     template <bool START> DEVICE void advance(int generation) {
         const CounterDraws draw(swarm, generation, seat.run, seat.particle);
-        const Particle particle = describe_particle(swarm, generation, seat.run, seat.particle, draw);
+        const Particle particle =
+            describe_particle(swarm, generation, seat.run, seat.particle, draw);
         Scorer scorer(swarm, seat, CHUNKS);
         UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk) {
             const int i = quad_start(chunk);
@@ -44,7 +45,8 @@ struct Resident {
         // Improvements soon become rare, so the warp usually skips the copy as one.
         if (__any_sync(WHOLE_WARP, improved) && improved) {
             best_score = score;
-            UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk) slices[chunk].pbest = slices[chunk].x;
+            UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk)
+                slices[chunk].pbest = slices[chunk].x;
         }
         if (TWO_PBESTS) store_pbest(generation);
 
@@ -53,7 +55,8 @@ struct Resident {
     }
 
     DEVICE void update_gbest() {
-        const Candidate best = best_in_block(seat.taken ? Candidate{best_score, seat.particle} : nobody());
+        const Candidate best =
+            best_in_block(seat.taken ? Candidate{best_score, seat.particle} : nobody());
         gbest_score = best.score;
         if (seat.taken && seat.particle == best.particle) {
             UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk)
@@ -68,14 +71,16 @@ struct Resident {
             const int i = quad_start(chunk);
             if (owns(swarm, seat, i)) store_quad(row + i, slices[chunk].pbest);
         }
-        if (seat.taken && lane() == 0) pbest_score(swarm, generation, seat.run, seat.particle) = best_score;
+        if (seat.taken && lane() == 0)
+            pbest_score(swarm, generation, seat.run, seat.particle) = best_score;
     }
 
     DEVICE void store(int generation) const {
         UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk)
             store_move(swarm, seat, quad_start(chunk), slices[chunk]);
         if (!TWO_PBESTS) store_pbest(generation);
-        for (int i = threadIdx.x; i < swarm.stride; i += blockDim.x) gbest_row(swarm, seat.run)[i] = gbest[i];
+        for (int i = threadIdx.x; i < swarm.stride; i += blockDim.x)
+            gbest_row(swarm, seat.run)[i] = gbest[i];
         if (threadIdx.x == 0) swarm.gbest_score[seat.run] = gbest_score;
     }
 };

@@ -1,11 +1,13 @@
 // The staged engine: CUDA-SSO as Zhu et al. lay it out, one kernel for each phase. Read this first.
 //
-//     once:             seed_states, start_particles, evaluate_particles, update_pbest, update_gbest
+//     at the start:     seed_states, start_particles, then the last three below
 //     each generation:  step_particles, evaluate_particles, update_pbest, update_gbest
 //
 // A warp works on one particle (LANES is 32 unless the user asks for fewer), and each lane on four
 // adjacent variables at a time. All state is in global memory, and the end of a launch is the only
 // barrier between blocks. Any population, dimension and block size works.
+//
+// The steps that other engines share are in ../team.cuh (moving, pBest, gBest) and ../scorer.cuh.
 #include "../curand_draws.cuh"
 #include "../scorer.cuh"
 
@@ -32,7 +34,8 @@ template <bool START> DEVICE void move_particle(const Swarm& swarm) {
     if (!seat.taken) return;
     const Rule rule(swarm.parameters);
     const StateDraws draw{*rng_state(swarm, seat.run, seat.particle), swarm.generation};
-    const Particle particle = describe_particle(swarm, swarm.generation, seat.run, seat.particle, draw);
+    const Particle particle =
+        describe_particle(swarm, swarm.generation, seat.run, seat.particle, draw);
     for (int i = quad_start(0); i < swarm.stride; i += CHUNK)
         move_in_memory<START>(swarm, rule, particle, seat, draw, i);
 }
@@ -54,13 +57,15 @@ KERNEL(MAX_BLOCK) void evaluate_particles(const Swarm swarm) {
         scorer.add(chunk, owns(swarm, seat, i) ? load_quad(x + i) : Quad{});
     }
     const real score = scorer.score();
-    if (seat.taken && lane() == 0) swarm.score[particle_number(swarm, seat.run, seat.particle)] = score;
+    if (seat.taken && lane() == 0)
+        swarm.score[particle_number(swarm, seat.run, seat.particle)] = score;
 }
 
 // A warp for each particle: x replaces pBest if it scored better.
 KERNEL(MAX_BLOCK) void update_pbest(const Swarm swarm) {
     const Seat seat = my_seat(swarm);
-    update_pbest_in_memory(swarm, seat, swarm.score[particle_number(swarm, seat.run, seat.particle)]);
+    const real score = swarm.score[particle_number(swarm, seat.run, seat.particle)];
+    update_pbest_in_memory(swarm, seat, score);
 }
 
 // A block for each run: each thread scans its share of the pBest scores, and a shared-memory tree
@@ -68,7 +73,9 @@ KERNEL(MAX_BLOCK) void update_pbest(const Swarm swarm) {
 KERNEL(MAX_BLOCK) void update_gbest(const Swarm swarm) {
     const int run = blockIdx.x;
     Candidate mine = nobody();
-    for (int particle = threadIdx.x; particle < swarm.pop; particle += blockDim.x)
-        mine = best_of(mine, Candidate{pbest_score(swarm, swarm.generation, run, particle), particle});
+    for (int particle = threadIdx.x; particle < swarm.pop; particle += blockDim.x) {
+        const real score = pbest_score(swarm, swarm.generation, run, particle);
+        mine = best_of(mine, Candidate{score, particle});
+    }
     update_gbest_in_memory(swarm, run, mine);
 }

@@ -14,10 +14,12 @@ template <bool START> DEVICE void stream_generation(const Swarm& swarm) {
     for (u32 first = blockIdx.x % blocks * teams; first < u32(swarm.pop); first += blocks * teams) {
         const Seat seat = take_seat(swarm, run, first + threadIdx.x / LANES);
         const CounterDraws draw(swarm, swarm.generation, run, seat.particle);
-        const Particle particle = describe_particle(swarm, swarm.generation, run, seat.particle, draw);
+        const Particle particle =
+            describe_particle(swarm, swarm.generation, run, seat.particle, draw);
         Scorer scorer(swarm, seat, chunks);
         for (int chunk = 0; chunk < chunks; ++chunk)
-            scorer.add(chunk, move_in_memory<START>(swarm, rule, particle, seat, draw, quad_start(chunk)));
+            scorer.add(chunk,
+                       move_in_memory<START>(swarm, rule, particle, seat, draw, quad_start(chunk)));
         const real best_score = update_pbest_in_memory(swarm, seat, scorer.score());
         if (seat.taken) mine = best_of(mine, Candidate{best_score, seat.particle});
     }
