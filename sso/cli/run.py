@@ -6,6 +6,7 @@ import numpy as np
 
 from sso.cli.flags import add_job_flags, chosen_algorithm, chosen_bounds
 from sso.cli.output import FAILED, INTERRUPTED, print_json, print_table
+from sso.continuous.bounds import Reals
 from sso.continuous.minimize import minimize
 from sso.result import Result
 from sso.study.plots import check_plot_file, convergence_figure, save_figure
@@ -68,7 +69,7 @@ def _summary(result: Result) -> list[tuple[str, str]]:
     return [*rows, ("x", x), ("status", result.message)]
 
 
-def _spread(values: np.ndarray) -> list[tuple[str, str]]:
+def _spread(values: Reals) -> list[tuple[str, str]]:
     finite = values[np.isfinite(values)].astype(np.float64)
     rows = []
     if len(finite) > 1:
