@@ -76,7 +76,9 @@ def test_a_dropped_file_is_a_new_objective(clone):
     by_name = {each["name"]: each for each in listed["objectives"]}
     assert by_name["vee"]["bounds"] == [0, 3]
     assert "must define term" in by_name["unfinished"]["description"]
-    ran = run_python("-m", "sso", "run", "vee", "--dim", 2, "--json", cwd=clone, root=clone)
+    ran = run_python(
+        "-m", "sso", "run", "vee", "--dim=2", "--seed=1", "--json", cwd=clone, root=clone
+    )
     assert json.loads(ran.stdout)["fun"] == pytest.approx(4, abs=0.01)
 
 
