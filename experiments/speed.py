@@ -21,7 +21,8 @@ import numpy as np
 
 import sso
 from experiments.peers import numpy_sso
-from experiments.workloads import CG, CP, CW, WORKLOADS, Workload
+from experiments.workloads import WORKLOADS, Workload
+from sso.files import check_writable, save
 
 OURS: dict[str, dict[str, Any]] = {
     "cuda": {"backend": "cuda"},
@@ -59,24 +60,13 @@ class Timing:
 
 
 def our_contender(hardware: dict[str, Any]) -> Contender:
-    def call(workload: Workload, seed: int) -> sso.Result:
-        return sso.minimize(
-            "rosenbrock",
-            dim=workload.dim,
-            algorithm=sso.SSO(workload.pop, CW, CP, CG),
-            generations=workload.generations,
-            runs=workload.runs,
-            seed=seed,
-            **hardware,
-        ).uninterrupted()
-
     def warm_up(workload: Workload) -> str:
-        result = call(workload, 0)
+        result = workload.run(0, **hardware)
         words = result.memory_bytes / 4 / (workload.runs * workload.pop) - 2 * workload.dim
         return f"{result.form}; x, pBest and {words:.1f} words a particle"
 
-    device = call(Workload(1, 1, 0), 0).device
-    return Contender(device, warm_up, lambda workload, seed: call(workload, seed).run_fun)
+    device = Workload(1, 1, 0).run(0, **hardware).device
+    return Contender(device, warm_up, lambda workload, seed: workload.run(seed, **hardware).run_fun)
 
 
 def peer_contender(name: str) -> Contender:
@@ -142,8 +132,11 @@ def main() -> int:
     parser.add_argument("--contenders", nargs="+", choices=names, default=names)
     parser.add_argument("--json", type=Path, metavar="FILE", help="save every timing")
     arguments = parser.parse_args()
-    if arguments.json and not os.access(arguments.json.absolute().parent, os.W_OK):
-        parser.error(f"cannot write {arguments.json}")
+    if arguments.json:
+        try:
+            check_writable(arguments.json)
+        except sso.SettingError as error:
+            parser.error(str(error))
 
     contenders = {}
     for name in arguments.contenders:
@@ -160,7 +153,7 @@ def main() -> int:
         all_similar &= report(timings)
         saved += [asdict(timing) for timing in timings.values()]
         if arguments.json:
-            arguments.json.write_text(json.dumps(saved, indent=1))
+            save(arguments.json, json.dumps(saved, indent=1))
     return 0 if all_similar else 1
 
 

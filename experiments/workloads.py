@@ -1,6 +1,8 @@
 """The shapes on which speed is measured: float32 Rosenbrock at the paper's thresholds."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import sso
 
 CW, CP, CG = 0.3, 0.6, 0.8
 LOWER, UPPER = -2.048, 2.048
@@ -11,6 +13,17 @@ class Workload(NamedTuple):
     dim: int
     generations: int
     runs: int = 1
+
+    def run(self, seed: int, algorithm: type[sso.SSO] = sso.SSO, **hardware: Any) -> sso.Result:
+        return sso.minimize(
+            "rosenbrock",
+            dim=self.dim,
+            algorithm=algorithm(self.pop, CW, CP, CG),
+            generations=self.generations,
+            runs=self.runs,
+            seed=seed,
+            **hardware,
+        ).uninterrupted()
 
 
 WORKLOADS = {

@@ -13,6 +13,7 @@ from pathlib import Path
 import sso
 from experiments.paper.runs import Setup
 from sso.checks import whole_number
+from sso.continuous.problem import LARGEST_SEED
 from sso.study.report import Report, Section
 
 Experiment = Callable[[Setup], Section]
@@ -48,7 +49,7 @@ def main(experiments: Sequence[Experiment], name: str | None = None) -> int:
     path = arguments.out / f"{name or Path(sys.argv[0]).stem}.md"
     finished = 0
     try:
-        seed = whole_number("seed", arguments.seed, 0, 2**64 - 1)
+        seed = whole_number("seed", arguments.seed, 0, LARGEST_SEED)
         setup = Setup(seed, arguments.quick, sso.choose_backend(arguments.backend))
         record = _record(setup, f"{program} {shlex.join(sys.argv[1:])}")
         if len(experiments) > 1:

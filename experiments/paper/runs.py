@@ -108,15 +108,7 @@ class Contender(NamedTuple):
         return setup.has_gpu or self.hardware["backend"] == "cpu"
 
     def run(self, workload: Workload, seed: int, **changes: Any) -> sso.Result:
-        return sso.minimize(
-            "rosenbrock",
-            dim=workload.dim,
-            algorithm=self.algorithm(workload.pop, *published.STATED_THRESHOLDS),
-            generations=workload.generations,
-            runs=workload.runs,
-            seed=seed,
-            **{**self.hardware, **changes},
-        ).uninterrupted()
+        return workload.run(seed, self.algorithm, **{**self.hardware, **changes})
 
     def seconds(self, workload: Workload, seed: int, repeats: int, **changes: Any) -> list[float]:
         """Wall times of whole warm calls, from the arguments to the result on the host."""

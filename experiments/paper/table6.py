@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -34,6 +35,7 @@ def column_of(method: Method) -> str:
     return "CPU" if method.sequential else "GPU"
 
 
+@cache
 def p_values(setup: Setup, method: Method) -> dict[Function, float]:
     """Our runs against the paper's, with Holm's correction over the rows of one table."""
     theirs = TABLE_A1[column_of(method)]
@@ -56,12 +58,15 @@ def comparison(setup: Setup, method: Method, name: str) -> Table:
 
 def column_claim(setup: Setup, method: Method, functions: Sequence[Function]) -> Claim:
     moved = [other for other in OTHER_BOXES if other.number == functions[0].number]
+    thresholds = f"thresholds {CUDA_SSO_CHANGED.thresholds}"
     trials = {"as stated": (method, functions)}
     if not method.sequential:
-        trials[f"thresholds {CUDA_SSO_CHANGED.thresholds}"] = (CUDA_SSO_CHANGED, functions)
-    for change, (each, _) in list(trials.items()) if moved else ():
-        also = "" if each == method else f" and {change}"
-        trials[f"the box {moved[0].box}{also}"] = (each, moved)
+        trials[thresholds] = (CUDA_SSO_CHANGED, functions)
+    if moved:
+        box = f"the box {moved[0].box}"
+        trials[box] = (method, moved)
+        if not method.sequential:
+            trials[f"{box} and {thresholds}"] = (CUDA_SSO_CHANGED, moved)
     lowest = {
         change: min(p_values(setup, each)[f] for f in cases)
         for change, (each, cases) in trials.items()

@@ -62,9 +62,10 @@ def time_table(timings: Timings) -> Table:
 
 def speedup_table(timings: Timings, baseline: str, power_ratio: float | None, name: str) -> Table:
     rows: list[list[Cell]] = []
-    for pop, theirs in TABLE_8.items() if baseline == SEQUENTIAL.name else ():
-        their_speedup = theirs.cpu_seconds / theirs.gpu_seconds
-        rows.append(["paper's", ALONE, pop, their_speedup, theirs.rectified_efficiency, ""])
+    if baseline == SEQUENTIAL.name:
+        for pop, theirs in TABLE_8.items():
+            their_speedup = theirs.cpu_seconds / theirs.gpu_seconds
+            rows.append(["paper's", ALONE, pop, their_speedup, theirs.rectified_efficiency, ""])
     for engine, (mode, pop) in itertools.product(ENGINES, CASES):
         gain = speedup(timings, mode, pop, baseline, engine.name)
         rows.append(
@@ -150,8 +151,8 @@ def experiment(setup: Setup) -> Section:
     timings = measure(setup)
     gpu_peak = peak_flops(setup.backend) if setup.has_gpu else None
     peaks = {
-        SEQUENTIAL.name: peak_flops(sso.CpuBackend(1)),
-        ALL_CORES.name: peak_flops(sso.CpuBackend()),
+        SEQUENTIAL.name: peak_flops(sso.choose_backend("cpu", threads=1)),
+        ALL_CORES.name: peak_flops(sso.choose_backend("cpu")),
     }
     peak_table = Table(
         "table8_peaks",

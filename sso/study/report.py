@@ -61,9 +61,10 @@ class Report:
             for kind in ("png", "pdf"):
                 save_figure(figure, folder / "figures" / f"{name}.{kind}")
         self.sections.append(section)
-        if self.verdicts().rows:
-            self._save_table(self.verdicts())
-        save(self.path, self._markdown(still_to_come))
+        verdicts = self.verdicts()
+        if verdicts.rows:
+            self._save_table(verdicts)
+        save(self.path, self._markdown(verdicts, still_to_come))
 
     def verdicts(self) -> Table:
         claims = [claim for section in self.sections for claim in section.claims]
@@ -94,15 +95,15 @@ class Report:
         save(self.path.parent / "tables" / f"{table.name}.csv", table.csv())
         save(self.path.parent / "tables" / f"{table.name}.tex", table.latex())
 
-    def _markdown(self, still_to_come: int) -> str:
+    def _markdown(self, verdicts: Table, still_to_come: int) -> str:
         blocks = [f"# {self._labelled(self._title)}"]
         if still_to_come:
             total = len(self.sections) + still_to_come
             blocks.append(f"**Incomplete: {len(self.sections)} of {total} sections are done.**")
         record = (f"- **{name}**: {markdown_text(value)}" for name, value in self._record.items())
         blocks += [self._preface, "\n".join(record)]
-        if self.verdicts().rows:
-            blocks += ["## Verdicts", self.verdicts().markdown()]
+        if verdicts.rows:
+            blocks += ["## Verdicts", verdicts.markdown()]
         for section in self.sections:
             blocks += _section_blocks(section)
         return "\n\n".join(block.strip() for block in blocks) + "\n"
