@@ -22,6 +22,8 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
 
 
 def real_number(name: str, value: object) -> float:
+    if type(value) is float:
+        return value
     if not isinstance(value, numbers.Real) or isinstance(value, bool):
         raise SettingTypeError(f"{name} must be a number, not {value!r}")
     return float(value)

@@ -34,3 +34,7 @@ class BackendError(SsoError, RuntimeError):
 
 class GpuUnusableWarning(UserWarning):
     """`backend="auto"` found a GPU that it cannot use, and took the CPU."""
+
+
+class LaunchRefusedError(BackendError):
+    """The card would not start a kernel, and is still usable."""

@@ -1,16 +1,18 @@
 """The host's side of a long job: bounded launches, with progress and Ctrl-C between them."""
 
-import signal
+# `signal` wraps these calls in enum lookups, which would add a tenth to a small call's overhead.
+import _signal as signal  # type: ignore[import-not-found]
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from types import FrameType, TracebackType
 
 SLICE_SECONDS = 0.08
 _MOST_GROWTH = 32
 _PROGRESS_DELAY_SECONDS = 1.0
+_NO_BAR = nullcontext(lambda done: None)
 
 
 class Pace:
@@ -65,7 +67,8 @@ def run_in_slices(
 ) -> int:
     """Calls `advance(first, last)` over steps 0 to `last_step`, and returns the last one done."""
     done = -1
-    with _progress_bar(last_step, progress) as show:
+    wanted = progress and sys.stderr is not None and sys.stderr.isatty()
+    with _progress_bar(last_step) if wanted else _NO_BAR as show:
         while done < last_step and not (interrupt.heard and done >= 0):
             last = min(done + pace.steps, last_step)
             started = time.perf_counter()
@@ -77,10 +80,7 @@ def run_in_slices(
 
 
 @contextmanager
-def _progress_bar(total: int, wanted: bool) -> Iterator[Callable[[int], object]]:
-    if not (wanted and sys.stderr is not None and sys.stderr.isatty()):
-        yield lambda done: None
-        return
+def _progress_bar(total: int) -> Iterator[Callable[[int], object]]:
     from tqdm import tqdm
 
     with tqdm(

@@ -8,6 +8,7 @@ import pytest
 import sso
 from sso.runtime.choose import choose_backend
 from sso.runtime.toolkit import find_toolkit
+from tests.support.common import GPU_FORMS
 from tests.support.fibers import FiberBackend
 
 
@@ -65,13 +66,8 @@ def lane_backends(request):
     params=[
         "cpu-flat",
         "cpu-staged",
-        "fibers-resident",
-        "fibers-streaming",
-        *(
-            pytest.param(f"cuda-{form}", marks=pytest.mark.gpu)
-            for form in ("resident", "streaming")
-        ),
-        pytest.param("cuda-staged", marks=pytest.mark.gpu),
+        *(f"fibers-{form}" for form in GPU_FORMS if form != "staged"),
+        *(pytest.param(f"cuda-{form}", marks=pytest.mark.gpu) for form in GPU_FORMS),
     ]
 )
 def every_form(request):

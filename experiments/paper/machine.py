@@ -27,7 +27,7 @@ class _Peak(ctypes.Structure):
 
 def peak_flops(backend: sso.Backend) -> float:
     """Float32 operations a second in a loop of nothing but FMAs: the best of five launches."""
-    warp, processors = backend.hardware
+    warp, processors = backend.hardware.warp, backend.hardware.processors
     if warp == 1:
         blocks, threads, workers, rounds = processors, processors, processors, 2**23
     else:

@@ -1,5 +1,6 @@
 """JAX: one `jit` of `vmap` over `lax.scan`, with one uniform number for each variable."""
 
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.workloads import CG, CP, CW, LOWER, UPPER, Workload
+from experiments.workloads import CG, CP, CW, UPPER, Workload
 
 
 def device_name() -> str:
@@ -20,8 +21,21 @@ def rosenbrock(x: Any) -> Any:
     return jnp.sum(100 * (x[:, 1:] - head**2) ** 2 + (1 - head) ** 2, axis=1)
 
 
-def best_values(workload: Workload, seed: int) -> NDArray[np.float32]:
-    _, scores = jax.device_get(_compiled_runs(workload, seed))
+def rastrigin(x: Any) -> Any:
+    return jnp.sum(x * x + 10 - 10 * jnp.cos(2 * jnp.pi * x), axis=1)
+
+
+def ackley(x: Any) -> Any:
+    funnel = jnp.exp(-0.2 * jnp.sqrt(jnp.mean(x * x, axis=1)))
+    return 20 + jnp.e - 20 * funnel - jnp.exp(jnp.mean(jnp.cos(2 * jnp.pi * x), axis=1))
+
+
+OBJECTIVES = {"rosenbrock": rosenbrock, "rastrigin": rastrigin, "ackley": ackley}
+
+
+def best_values(workload: Workload, seed: int) -> NDArray[np.floating[Any]]:
+    with jax.enable_x64(True) if workload.dtype == "float64" else nullcontext():
+        _, scores = jax.device_get(_compiled_runs(workload, seed))
     return np.asarray(scores)
 
 
@@ -34,20 +48,21 @@ _compiled_runs = jax.jit(_all_runs, static_argnums=0)
 
 
 def _one_run(workload: Workload, key: Any) -> Any:
-    shape = (workload.pop, workload.dim)
+    shape, dtype = (workload.pop, workload.dim), workload.dtype
+    objective, upper = OBJECTIVES[workload.objective], UPPER[workload.objective]
 
     def generation(state: Any, key: Any) -> Any:
         x, pbest, pbest_score = state
         gbest = pbest[jnp.argmin(pbest_score)]
-        rho = jax.random.uniform(key, shape, jnp.float32)
-        fresh = LOWER + (rho - CG) * ((UPPER - LOWER) / (1 - CG))
+        rho = jax.random.uniform(key, shape, dtype)
+        fresh = (rho - CG) * (2 * upper / (1 - CG)) - upper
         x = jnp.where(rho < CW, x, jnp.where(rho < CP, pbest, jnp.where(rho < CG, gbest, fresh)))
-        score = rosenbrock(x)
+        score = objective(x)
         improved = score < pbest_score
         return (x, jnp.where(improved[:, None], x, pbest), jnp.minimum(score, pbest_score)), None
 
     keys = jax.random.split(key, workload.generations + 1)
-    x = jax.random.uniform(keys[0], shape, jnp.float32, LOWER, UPPER)
-    (_, pbest, scores), _ = jax.lax.scan(generation, (x, x, rosenbrock(x)), keys[1:], unroll=10)
+    x = jax.random.uniform(keys[0], shape, dtype, -upper, upper)
+    (_, pbest, scores), _ = jax.lax.scan(generation, (x, x, objective(x)), keys[1:], unroll=10)
     best = jnp.argmin(scores)
     return pbest[best], scores[best]

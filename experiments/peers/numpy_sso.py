@@ -1,11 +1,13 @@
-"""Vectorised NumPy, one run after another."""
+"""Vectorised NumPy on float32 Rosenbrock, one run after another."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from experiments.workloads import CG, CP, CW, LOWER, UPPER, Workload
+from experiments.workloads import CG, CP, CW, UPPER, Workload
 
 Floats = NDArray[np.float32]
+
+_LOWER, _WIDTH = -UPPER["rosenbrock"], 2 * UPPER["rosenbrock"]
 
 # Temporaries of this many variables stay in the cache, which large swarms gain from.
 _VARIABLES_AT_ONCE = 65_536
@@ -26,7 +28,7 @@ def best_values(workload: Workload, seed: int) -> Floats:
 
 
 def _one_run(workload: Workload, rng: np.random.Generator) -> float:
-    swarm = LOWER + (UPPER - LOWER) * rng.random((workload.pop, workload.dim), np.float32)
+    swarm = _LOWER + _WIDTH * rng.random((workload.pop, workload.dim), np.float32)
     pbests, pbest_scores = swarm.copy(), rosenbrock(swarm)
     rows = max(1, _VARIABLES_AT_ONCE // workload.dim)
     parts = [slice(first, first + rows) for first in range(0, workload.pop, rows)]
@@ -35,7 +37,7 @@ def _one_run(workload: Workload, rng: np.random.Generator) -> float:
         for part in parts:
             x, pbest, pbest_score = swarm[part], pbests[part], pbest_scores[part]
             rho = rng.random(x.shape, np.float32)
-            fresh = LOWER + (rho - CG) * ((UPPER - LOWER) / (1 - CG))
+            fresh = _LOWER + (rho - CG) * (_WIDTH / (1 - CG))
             # Multiplying by masks is twice as fast as np.where, which mispredicts its branches.
             keep, own, shared = rho < CW, rho < CP, rho < CG
             x *= keep

@@ -15,11 +15,11 @@ struct Candidate {
 DEVICE Candidate nobody() { return Candidate{real(NAN), 0x7fffffff}; }
 
 // A tie goes to the lower index, so the order of the comparisons never matters.
-DEVICE Candidate best_of(Candidate a, Candidate b) {
-    const bool b_wins =
-        better(b.score, a.score) || (!better(a.score, b.score) && b.particle < a.particle);
-    return b_wins ? b : a;
+DEVICE bool wins(Candidate a, Candidate b) {
+    return better(a.score, b.score) || (!better(b.score, a.score) && a.particle < b.particle);
 }
+
+DEVICE Candidate best_of(Candidate a, Candidate b) { return wins(b, a) ? b : a; }
 
 // Every thread of the block brings a candidate and gets the best. Any block size works: in each
 // round the upper half of the survivors folds onto the lower half.

@@ -1,14 +1,17 @@
-// A team: the LANES adjacent threads of a warp that share one particle.
+// A team: the LANES adjacent threads that share one particle.
 //
 // A row is cut into chunks of 4 * LANES variables, and lane l owns the l-th quad of each chunk, so
 // a team's accesses are adjacent and 16 bytes wide. LANES is a power of two. Every thread of the
-// warp must reach each shuffle, even one with no particle.
+// warp must reach each shuffle, even one with no particle. A wide team spans several warps, and its
+// shuffles stay within each.
 #pragma once
 
 #include "totals.cuh"
 
 constexpr u32 WHOLE_WARP = 0xffffffffu;
 constexpr int CHUNK = 4 * LANES;
+constexpr bool WIDE_TEAM = LANES > 32;
+constexpr int WARP_LANES = WIDE_TEAM ? 32 : LANES;
 
 struct alignas(16) Quad { real value[4]; };
 
@@ -21,7 +24,7 @@ DEVICE int lane() { return threadIdx.x % LANES; }
 DEVICE int quad_start(int chunk) { return chunk * CHUNK + 4 * lane(); }
 
 DEVICE real from_lane(int source, real value) {
-    return LANES == 1 ? value : __shfl_sync(WHOLE_WARP, value, source, LANES);
+    return LANES == 1 ? value : __shfl_sync(WHOLE_WARP, value, source, WARP_LANES);
 }
 
 // Element k of the quad that follows this lane's in the row. For the team's last lane, that is
@@ -30,12 +33,12 @@ DEVICE real following(const Quad& mine, const Quad& next_chunk, int k) {
     return from_lane((lane() + 1) % LANES, lane() == 0 ? next_chunk.value[k] : mine.value[k]);
 }
 
-// The tree over the team's values. Every lane gets the same bits, because a + b is b + a.
+// The tree over the team's values in this warp. All lanes get the same bits: a + b is b + a.
 template <class T> DEVICE T join_lanes(T mine) {
-    UNROLL for (int distance = 1; distance < LANES; distance *= 2) {
+    UNROLL for (int distance = 1; distance < WARP_LANES; distance *= 2) {
         T theirs;
         UNROLL for (int k = 0; k < T::COUNT; ++k)
-            theirs.value[k] = __shfl_xor_sync(WHOLE_WARP, mine.value[k], distance, LANES);
+            theirs.value[k] = __shfl_xor_sync(WHOLE_WARP, mine.value[k], distance, WARP_LANES);
         mine = join(mine, theirs);
     }
     return mine;

@@ -8,30 +8,47 @@
 
 struct Words { u32 word[4]; };
 
-DEVICE u64 wide_product(u32 a, u32 b) {
+// The key as each round uses it. In a kernel's argument, these cost no register or instruction.
+struct RoundKeys { u32 word[10][2]; };
+
+template <class Word> struct Product { Word high, low; };
+
+DEVICE Product<u32> multiply(u32 a, u32 b) {
 #ifdef __CUDA_ARCH__
     // Left to itself, nvcc 13 follows each of these products with an addition of zero.
     u64 product;
     asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
-    return product;
 #else
-    return u64(a) * b;
+    const u64 product = u64(a) * b;
 #endif
+    return {u32(product >> 32), u32(product)};
+}
+
+// Turns a counter into its words. Word is u32, or a CPU's vector of them.
+template <class Word> DEVICE void philox_rounds(const RoundKeys& keys, Word (&c)[4]) {
+    UNROLL for (int round = 0; round < 10; ++round) {
+        const Product<Word> product0 = multiply(c[0], 0xD2511F53u);
+        const Product<Word> product2 = multiply(c[2], 0xCD9E8D57u);
+        c[0] = product2.high ^ (c[1] ^ keys.word[round][0]);
+        c[1] = product2.low;
+        c[2] = product0.high ^ (c[3] ^ keys.word[round][1]);
+        c[3] = product0.low;
+    }
+}
+
+DEVICE Words philox(const RoundKeys& keys, u32 c0, u32 c1, u32 c2, u32 c3) {
+    Words words{c0, c1, c2, c3};
+    philox_rounds(keys, words.word);
+    return words;
 }
 
 DEVICE Words philox(u64 key, u32 c0, u32 c1, u32 c2, u32 c3) {
-    u32 k0 = u32(key), k1 = u32(key >> 32);
-    UNROLL for (int round = 0; round < 10; ++round) {
-        const u64 product0 = wide_product(c0, 0xD2511F53u);
-        const u64 product2 = wide_product(c2, 0xCD9E8D57u);
-        c0 = u32(product2 >> 32) ^ c1 ^ k0;
-        c1 = u32(product2);
-        c2 = u32(product0 >> 32) ^ c3 ^ k1;
-        c3 = u32(product0);
-        k0 += 0x9E3779B9u;
-        k1 += 0xBB67AE85u;
+    RoundKeys keys;
+    UNROLL for (u32 round = 0; round < 10; ++round) {
+        keys.word[round][0] = u32(key) + round * 0x9E3779B9u;
+        keys.word[round][1] = u32(key >> 32) + round * 0xBB67AE85u;
     }
-    return Words{c0, c1, c2, c3};
+    return philox(keys, c0, c1, c2, c3);
 }
 
 // In [0, 1): it can return 0, and never 1. Float32 takes the top 24 bits, float64 all 32.

@@ -15,17 +15,17 @@ DEVICE u32 variable_stream(int k) { return (2 + k) * STREAM_LENGTH; }
 
 // One particle's words in one generation, computed from the counter.
 struct CounterDraws {
-    u64 seed;
+    const RoundKeys& keys;
     u32 generation, particle, run;
 
     DEVICE CounterDraws(const Swarm& swarm, int generation, int run, int particle)
-        : seed(swarm.seed),
+        : keys(swarm.round_keys),
           generation(generation),
           particle(particle),
           run(swarm.first_run + run) {}
 
     DEVICE Words operator()(u32 position) const {
-        return philox(seed, position, generation, particle, run);
+        return philox(keys, position, generation, particle, run);
     }
 };
 

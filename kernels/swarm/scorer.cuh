@@ -43,6 +43,16 @@ struct Scorer {
 
 #else
 
+// The tree over a chunk's terms, from each lane's four variables and the REACH that follow them.
+DEVICE Term total_in_warp(const Swarm& swarm, const real* x, int chunk, int chunks) {
+    // The last chunk holds at least one variable, so earlier ones need no test for the end.
+    const bool inside = chunk + (REACH > 1 ? 2 : 1) < chunks;
+    const int i = quad_start(chunk);
+    Term terms[4];
+    UNROLL for (int j = 0; j < 4; ++j) terms[j] = term_at(x + j, i + j, swarm.dim, inside);
+    return join_lanes(join(join(terms[0], terms[1]), join(terms[2], terms[3])));
+}
+
 // A term may read into the next chunk, so each chunk is held until that one has arrived.
 struct Scorer {
     const Swarm& swarm;
@@ -68,13 +78,7 @@ struct Scorer {
         real x[4 + REACH];
         UNROLL for (int j = 0; j < 4; ++j) x[j] = held.value[j];
         UNROLL for (int j = 0; j < REACH; ++j) x[4 + j] = following(held, next_chunk, j);
-
-        // The last chunk holds at least one variable, so earlier ones need no test for the end.
-        const bool inside = chunk + (REACH > 1 ? 2 : 1) < chunks;
-        const int i = quad_start(chunk);
-        Term terms[4];
-        UNROLL for (int j = 0; j < 4; ++j) terms[j] = term_at(x + j, i + j, swarm.dim, inside);
-        tree.add(chunk, join_lanes(join(join(terms[0], terms[1]), join(terms[2], terms[3]))));
+        tree.add(chunk, total_in_warp(swarm, x, chunk, chunks));
     }
 };
 

@@ -21,11 +21,19 @@ struct Swarm {
     // The streaming form's: each block's best, and each run's count of finished blocks.
     Candidate* block_best;
     u32* blocks_done;
+    // For the blocks that share a run. See group.cuh.
+    u64* mailboxes;
+    // The sweeping form's: for each particle of a run in flight, whether x was left unwritten.
+    bool* x_is_pbest;
 
     u64 seed;
+    RoundKeys round_keys;
     u32 first_run;
     int runs, pop, dim, stride, history_slots;
     int generation, last_generation;  // a launch does these and all between; 0 is the start
+    int blocks_per_run, particles_per_block;
+    int rows_on_chip;    // the sweeping form's: rows of x that a block keeps in shared memory
+    float meeting_cost;  // the ahead form's: the time of a meeting, in generations
     real common_lower, common_upper, common_width;  // under COMMON_BOUNDS, for every variable
     union {
         Parameters parameters;
@@ -33,43 +41,45 @@ struct Swarm {
     };
 };
 
-DEVICE size_t particle_number(const Swarm& swarm, int run, int particle) {
-    return size_t(run) * swarm.pop + particle;
+// A call has at most 2^30 particles, so rows are counted in 32 bits, and elements in 64.
+DEVICE u32 particle_number(const Swarm& swarm, int run, int particle) {
+    return u32(run) * swarm.pop + particle;
 }
 
-DEVICE size_t all_particles(const Swarm& swarm) { return size_t(swarm.runs) * swarm.pop; }
+DEVICE u32 all_particles(const Swarm& swarm) { return u32(swarm.runs) * swarm.pop; }
+
+DEVICE real* nth_row(const Swarm& swarm, real* rows, u32 n) {
+    return rows + size_t(n) * u32(swarm.stride);
+}
 
 DEVICE real* x_row(const Swarm& swarm, int run, int particle) {
-    return swarm.x + particle_number(swarm, run, particle) * swarm.stride;
+    return nth_row(swarm, swarm.x, particle_number(swarm, run, particle));
 }
 
 DEVICE real* extra_row(const Swarm& swarm, int array, int run, int particle) {
-    const size_t row = array * all_particles(swarm) + particle_number(swarm, run, particle);
-    return swarm.extra + row * swarm.stride;
+    const u32 row = array * all_particles(swarm) + particle_number(swarm, run, particle);
+    return nth_row(swarm, swarm.extra, row);
 }
 
 // Where a whole-point objective reads its argument.
 DEVICE real* point_row(const Swarm& swarm, int run, int particle) {
-    return (SHIFTED ? swarm.shifted : swarm.x) +
-           particle_number(swarm, run, particle) * swarm.stride;
+    return nth_row(swarm, SHIFTED ? swarm.shifted : swarm.x, particle_number(swarm, run, particle));
 }
 
-DEVICE real* gbest_row(const Swarm& swarm, int run) {
-    return swarm.gbest + size_t(run) * swarm.stride;
-}
+DEVICE real* gbest_row(const Swarm& swarm, int run) { return nth_row(swarm, swarm.gbest, run); }
 
 // If particles read each other's pBest, generations write two copies in turn, so that nobody
 // reads a row while it changes.
 constexpr bool TWO_PBESTS = Rule::PEERS > 0;
 
-DEVICE size_t pbest_number(const Swarm& swarm, int generation, int run, int particle) {
-    const size_t copy = TWO_PBESTS ? generation & 1 : 0;
+DEVICE u32 pbest_number(const Swarm& swarm, int generation, int run, int particle) {
+    const u32 copy = TWO_PBESTS ? generation & 1 : 0;
     return copy * all_particles(swarm) + particle_number(swarm, run, particle);
 }
 
 // pBest and its score as `generation` leaves them.
 DEVICE real* pbest_row(const Swarm& swarm, int generation, int run, int particle) {
-    return swarm.pbest + pbest_number(swarm, generation, run, particle) * swarm.stride;
+    return nth_row(swarm, swarm.pbest, pbest_number(swarm, generation, run, particle));
 }
 
 DEVICE real& pbest_score(const Swarm& swarm, int generation, int run, int particle) {

@@ -44,6 +44,11 @@ DEVICE Slice load_slice(const Swarm& swarm, int generation, const Seat& seat, in
     return slice;
 }
 
+// One lane's variables of a row with exactly CHUNKS chunks.
+struct LaneRow {
+    Quad chunk[CHUNKS];
+};
+
 // Stores what a move changes, which is all but pBest.
 DEVICE void store_move(const Swarm& swarm, const Seat& seat, int i, const Slice& slice) {
     if (!owns(swarm, seat, i)) return;
@@ -52,19 +57,25 @@ DEVICE void store_move(const Swarm& swarm, const Seat& seat, int i, const Slice&
         store_quad(extra_row(swarm, k, seat.run, seat.particle) + i, slice.extra[k]);
 }
 
-// Applies the rule to variables i to i + 3, or under START draws their first values.
-template <bool START, class Draws>
-DEVICE void move_slice(const Swarm& swarm, const Rule& rule, const Particle& particle, int run,
-                       const Draws& draw, int i, const real* gbest, Slice& slice) {
-    Words words[Rule::VARIABLE_WORDS + 1], start_words{};
-    UNROLL for (int k = 0; k < Rule::VARIABLE_WORDS; ++k)
-        words[k] = draw(variable_stream(k) + i / 4);
+// The random words of variables i to i + 3 in one generation.
+struct SliceWords {
+    Words start, rule[Rule::VARIABLE_WORDS + 1];
+};
 
-    Quad best{}, peers[Rule::PEERS + 1]{}, lower{}, upper{}, width{};
-    if (START) {
-        start_words = draw(START_STREAM + i / 4);
-    } else {
-        best = load_quad(gbest);
+template <bool START, class Draws> DEVICE SliceWords draw_slice(const Draws& draw, u32 i) {
+    SliceWords words{};
+    if (START) words.start = draw(START_STREAM + i / 4);
+    UNROLL for (int k = 0; k < Rule::VARIABLE_WORDS; ++k)
+        words.rule[k] = draw(variable_stream(k) + i / 4);
+    return words;
+}
+
+// Applies the rule to variables i to i + 3, or under START gives them their first values.
+template <bool START>
+DEVICE void move_slice(const Swarm& swarm, const Rule& rule, const Particle& particle, int run,
+                       const SliceWords& words, int i, const Quad& gbest, Slice& slice) {
+    Quad peers[Rule::PEERS + 1]{}, lower{}, upper{}, width{};
+    if (!START) {
         UNROLL for (int k = 0; k < Rule::PEERS; ++k)
             peers[k] = read_quad(swarm, peer_row(swarm, rule, particle, run, k), i);
     }
@@ -75,14 +86,14 @@ DEVICE void move_slice(const Swarm& swarm, const Rule& rule, const Particle& par
     }
 
     UNROLL for (int j = 0; j < 4; ++j) {
-        Variable v{i + j, slice.x.value[j], slice.pbest.value[j], best.value[j]};
+        Variable v{i + j, slice.x.value[j], slice.pbest.value[j], gbest.value[j]};
         v.lower = COMMON_BOUNDS ? swarm.common_lower : lower.value[j];
         v.upper = COMMON_BOUNDS ? swarm.common_upper : upper.value[j];
         v.width = COMMON_BOUNDS ? swarm.common_width : width.value[j];
-        UNROLL for (int k = 0; k < Rule::VARIABLE_WORDS; ++k) v.word[k] = words[k].word[j];
+        UNROLL for (int k = 0; k < Rule::VARIABLE_WORDS; ++k) v.word[k] = words.rule[k].word[j];
         UNROLL for (int k = 0; k < Rule::PEERS; ++k) v.peer[k] = peers[k].value[j];
         UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) v.extra[k] = slice.extra[k].value[j];
-        slice.x.value[j] = next_value<START>(rule, particle, v, start_words.word[j]);
+        slice.x.value[j] = next_value<START>(rule, particle, v, words.start.word[j]);
         UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) slice.extra[k].value[j] = v.extra[k];
     }
 }
@@ -92,8 +103,8 @@ template <bool START, class Draws>
 DEVICE Quad move_in_memory(const Swarm& swarm, const Rule& rule, const Particle& particle,
                            const Seat& seat, const Draws& draw, int i) {
     Slice slice = START ? Slice{} : load_slice(swarm, particle.generation, seat, i);
-    const real* gbest = gbest_row(swarm, seat.run) + smaller(i, swarm.stride - 4);
-    move_slice<START>(swarm, rule, particle, seat.run, draw, i, gbest, slice);
+    const Quad gbest = START ? Quad{} : read_quad(swarm, gbest_row(swarm, seat.run), i);
+    move_slice<START>(swarm, rule, particle, seat.run, draw_slice<START>(draw, i), i, gbest, slice);
     store_move(swarm, seat, i, slice);
     return slice.x;
 }

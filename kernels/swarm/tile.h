@@ -5,6 +5,7 @@
 // more than one span.
 #pragma once
 
+#include "../common/philox_batch.h"
 #include "draws.cuh"
 #include "objective.cuh"
 
@@ -26,7 +27,7 @@ struct Tile {
 
 // The words of one stream for `quads` quads of each row, row after row.
 class TileDraws {
-    alignas(64) u32 row_of[TILE / 4], quad_of[TILE / 4];
+    alignas(64) u64 row_of[TILE / 4], quad_of[TILE / 4];
 
   public:
     const int quads;
@@ -40,12 +41,10 @@ class TileDraws {
     }
 
     DEVICE void fill(const Swarm& swarm, const Tile& tile, u32 position, u32* words) const {
-        const int count = (tile.rows * quads + VECTOR - 1) / VECTOR * VECTOR;
-        INDEPENDENT for (int j = 0; j < count; ++j) {
-            const CounterDraws draw(swarm, tile.generation, tile.run, tile.first + row_of[j]);
-            const Words drawn = draw(position + quad_of[j]);
-            UNROLL for (int k = 0; k < 4; ++k) words[4 * j + k] = drawn.word[k];
-        }
+        const CounterDraws first(swarm, tile.generation, tile.run, tile.first);
+        for (int j = 0; j < tile.rows * quads; j += VECTOR)
+            philox_batch<VECTOR>(first.keys, position, first.generation, first.particle, first.run,
+                                 quad_of + j, row_of + j, words + 4 * j);
     }
 };
 

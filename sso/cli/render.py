@@ -14,7 +14,7 @@ from sso.runtime.choose import BACKEND_NAMES
 from sso.runtime.render import render
 
 _PAPER_DIM = 50
-_NOMINAL_GPU = Hardware(warp=32, processors=132)
+_NOMINAL_GPU = Hardware(32, 132, 228 * 2**10, True, 50 * 2**20, 12.8)  # an H100
 _NOMINAL_CPU = Hardware(warp=1, processors=1)
 
 

@@ -41,14 +41,14 @@ class Algorithm:
             object.__setattr__(self, name, real_number(name, value))
 
     def parameters(self) -> dict[str, float]:
-        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "pop"}
+        return {name: getattr(self, name) for name in _parameter_names(type(self))}  # type: ignore[arg-type]
 
     def constants(self) -> dict[str, bool | int]:
         """Values that are compiled into the rule. Each new combination costs a compile."""
         return {}
 
     def rule_file(self) -> RuleFile:
-        return _parse_rule(read_source(os.path.join(KERNELS, self.rule)))
+        return _parse_rule(read_source(_rule_path(os.fspath(self.rule))))
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,16 @@ ALGORITHMS: dict[str, type[Algorithm]] = {kind.name: kind for kind in (SSO, Sequ
 
 def algorithm_class(name: object) -> type[Algorithm]:
     return ALGORITHMS[one_of("algorithm", name, ALGORITHMS)]
+
+
+@lru_cache(maxsize=64)
+def _parameter_names(kind: type[Algorithm]) -> tuple[str, ...]:
+    return tuple(each.name for each in fields(kind) if each.name != "pop")
+
+
+@lru_cache(maxsize=64)
+def _rule_path(rule: str) -> str:
+    return os.path.join(KERNELS, rule)
 
 
 @lru_cache(maxsize=64)

@@ -1,5 +1,6 @@
 """The box of a problem: the user's bounds, checked, and rounded inwards to the run's dtype."""
 
+import struct
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -30,6 +31,8 @@ class Box:
 
 def make_box(bounds: Any, dim: int | None, dtype: np.dtype[Any]) -> tuple[Box, int]:
     """Returns the box and the number of variables."""
+    if dim and type(bounds) is tuple and tuple(map(type, bounds)) == (float, float):
+        return _common_box(struct.pack("dd", *bounds), dtype), dim  # the usual case, quickly
     pairs = _as_pairs(bounds, dim)
     if pairs.ndim == 1:
         if dim is None:

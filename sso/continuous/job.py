@@ -1,8 +1,8 @@
 """A job: checked settings, with the plan, memory layout and source that follow from them."""
 
 import ctypes
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,28 +11,40 @@ from sso.continuous import history
 from sso.continuous.algorithms import Algorithm, algorithm_class
 from sso.continuous.engines.choose import choose_plan
 from sso.continuous.engines.plan import Plan, Wishes
-from sso.continuous.layout import Layout, Shape, lay_out, swarm_struct
+from sso.continuous.layout import MOST_PARTICLES, Layout, Shape, lay_out, swarm_struct
 from sso.continuous.objectives import Objective
 from sso.continuous.problem import Problem
 from sso.errors import SizeError
-from sso.runtime.backend import Hardware
+from sso.runtime.backend import Backend, Hardware
 from sso.runtime.render import Recipe
 
 MOST_GENERATIONS = 2**30 - 1  # what is left of cuRAND's 64-bit offset
-MOST_PARTICLES = 2**30  # in all runs of a call
 RUN_INDICES = 2**32
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     problem: Problem
     algorithm: Algorithm
     generations: int
     first_run: int
     shape: Shape
+    wishes: Wishes
     plan: Plan
     layout: Layout
     recipe: Recipe
+
+    def replan(self, hardware: Hardware, wishes: Wishes) -> "Job":
+        return self._replace(wishes=wishes).with_plan(choose_plan(self.shape, hardware, wishes))
+
+    def with_plan(self, plan: Plan) -> "Job":
+        layout, recipe = _following(
+            plan, self.problem, self.algorithm, self.shape, self.generations
+        )
+        return self._replace(plan=plan, layout=layout, recipe=recipe)
+
+    def check_fits(self, backend: Backend) -> None:
+        backend.require_memory(self.layout.size)
+        self.check_size()
 
     def check_size(self) -> None:
         self.problem.check_size()
@@ -70,9 +82,15 @@ def make_job(
         common_bounds=problem.box.common,
     )
     plan = choose_plan(shape, hardware, wishes)
+    layout, recipe = _following(plan, problem, algorithm, shape, generations)
+    return Job(problem, algorithm, generations, first_run, shape, wishes, plan, layout, recipe)
+
+
+def _following(
+    plan: Plan, problem: Problem, algorithm: Algorithm, shape: Shape, generations: int
+) -> tuple[Layout, Recipe]:
     layout = lay_out(shape, history.slots_for(generations), plan.arrays)
-    recipe = _recipe(problem.objective, algorithm, shape, plan)
-    return Job(problem, algorithm, generations, first_run, shape, plan, layout, recipe)
+    return layout, _recipe(problem.objective, algorithm, shape, plan)
 
 
 @lru_cache(maxsize=256)
@@ -80,6 +98,7 @@ def _recipe(objective: Objective, algorithm: Algorithm, shape: Shape, plan: Plan
     constants = {
         "LANES": plan.lanes,
         "CHUNKS": plan.chunks,
+        "SEATS": plan.seats,
         "MAX_BLOCK": plan.max_block,
         "COMMON_BOUNDS": shape.common_bounds,
         "SHIFTED": shape.shifted,

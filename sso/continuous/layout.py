@@ -9,12 +9,26 @@ import numpy as np
 
 from sso.continuous.algorithms import MOST_PARAMETERS, RuleFile
 
+MOST_PARTICLES = 2**30  # in all runs of a call
+
 _ALIGNMENT = 256
 _POINTERS = (
     *("lower", "upper", "width", "shift", "x", "pbest", "pbest_score", "extra", "shifted"),
     *("gbest", "gbest_score", "history", "rng_states", "score", "block_best", "blocks_done"),
+    *("mailboxes", "x_is_pbest"),
 )
-_INTEGERS = ("runs", "pop", "dim", "stride", "history_slots", "generation", "last_generation")
+_INTEGERS = (
+    *("runs", "pop", "dim", "stride", "history_slots", "generation", "last_generation"),
+    *("blocks_per_run", "particles_per_block", "rows_on_chip"),
+)
+
+_RoundKeys = ctypes.c_uint32 * 20
+_WORD = 2**32 - 1
+_EACH_ROUND = sum(1 << 64 * k for k in range(10))
+_LOW_WORDS = _WORD * _EACH_ROUND
+_LOW_STEPS, _HIGH_STEPS = (
+    sum(k * step << 64 * k for k in range(10)) for step in (0x9E3779B9, 0xBB67AE85)
+)
 
 
 class Shape(NamedTuple):
@@ -89,10 +103,20 @@ def swarm_struct(dtype: np.dtype[Any]) -> type[ctypes.Structure]:
         _fields_ = (
             *((name, ctypes.c_uint64) for name in _POINTERS),
             ("seed", ctypes.c_uint64),
+            ("round_keys", _RoundKeys),
             ("first_run", ctypes.c_uint32),
             *((name, ctypes.c_int32) for name in _INTEGERS),
+            ("meeting_cost", ctypes.c_float),
             *((name, real) for name in ("common_lower", "common_upper", "common_width")),
             ("parameters", ctypes.c_double * MOST_PARAMETERS),
         )
 
     return SwarmStruct
+
+
+def round_keys(seed: int) -> ctypes.Array[ctypes.c_uint32]:
+    """RoundKeys of kernels/common/philox.cuh."""
+    # A long integer does all ten rounds at once. Low and high are apart, so no carry crosses.
+    low = (seed & _WORD) * _EACH_ROUND + _LOW_STEPS & _LOW_WORDS
+    high = (seed >> 32) * _EACH_ROUND + _HIGH_STEPS & _LOW_WORDS
+    return _RoundKeys.from_buffer_copy((low | high << 32).to_bytes(80, "little"))

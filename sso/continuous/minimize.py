@@ -15,10 +15,12 @@ from sso.continuous.algorithms import Algorithm
 from sso.continuous.engines.choose import check_wishes
 from sso.continuous.engines.plan import Plan
 from sso.continuous.history import read_history
-from sso.continuous.job import as_algorithm, make_job
+from sso.continuous.job import Job, as_algorithm, make_job
 from sso.continuous.objectives import ObjectiveLike
 from sso.continuous.problem import LARGEST_SEED, make_problem
 from sso.continuous.swarm import Swarm, place_swarm
+from sso.continuous.tuner import tuner_for
+from sso.errors import LaunchRefusedError
 from sso.pacing import HeldInterrupt, Pace, run_in_slices
 from sso.result import Result
 from sso.runtime.backend import Backend, Module
@@ -61,7 +63,7 @@ def minimize(
         shift: A seed that moves the optimum to a random place within the bounds.
         backend: "auto", "cuda", "cpu", or a back end object.
         engine: "auto", "fused" or "staged".
-        form: Forces "resident" or "streaming" on a GPU.
+        form: Forces "resident", "ahead", "sweeping" or "streaming" on a GPU.
         block_size: Threads in a GPU block.
         lanes: GPU threads that share a particle.
         threads: The most that the cpu back end may use.
@@ -79,6 +81,17 @@ def minimize(
     backend = choose_backend(backend, threads)
     job = make_job(problem, algorithm, backend.hardware, wishes, generations, runs, first_run)
 
+    started = time.perf_counter()
+    tuner = tuner_for(job, backend)
+    job = tuner.fit(job, backend)
+    while True:
+        try:
+            return _run(job, seed, backend, progress, time.perf_counter() - started)
+        except LaunchRefusedError as refusal:
+            job = tuner.fall_back(job, backend, refusal)
+
+
+def _run(job: Job, seed: int, backend: Backend, progress: bool, tuning_seconds: float) -> Result:
     with place_swarm(job, seed, backend) as swarm, HeldInterrupt() as interrupt:
         started = time.perf_counter()
         pace = _pace(weakref.ref(swarm.module), job.plan)
@@ -86,6 +99,7 @@ def minimize(
         result = _findings(swarm, done)
         seconds = time.perf_counter() - started
 
+    problem, algorithm = job.problem, job.algorithm
     success, message = _verdict(result.fun, done, interrupt.heard)
     result.update(
         success=success,
@@ -103,7 +117,7 @@ def minimize(
         form=job.plan.form,
         memory_bytes=job.layout.size,
         seconds=seconds,
-        compile_seconds=swarm.compile_seconds,
+        compile_seconds=tuning_seconds + swarm.compile_seconds,
     )
     return result
 
@@ -122,8 +136,10 @@ def _pace(module: weakref.ref[Module], plan: Plan) -> Pace:
 def _findings(swarm: Swarm, generations: int) -> Result:
     gbest, scores, slots = swarm.results()
     history, sampled = read_history(slots, scores, generations)
-    # argmin would pick a NaN; fmin passes over them, and if all are NaN this gives run 0.
-    best = int((scores == np.fmin.reduce(scores)).argmax())
+    best = scores.argmin()
+    if math.isnan(scores[best]):
+        # fmin passes over NaNs, and if all are NaN this gives run 0.
+        best = (scores == np.fmin.reduce(scores)).argmax()
     return Result(
         x=gbest[best].copy(),
         fun=float(scores[best]),

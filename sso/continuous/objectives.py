@@ -42,16 +42,17 @@ def objective_names() -> list[str]:
 
 def load_objective(objective: ObjectiveLike) -> Objective:
     """By a built-in's name, or by the path of a .cu file."""
+    if isinstance(objective, str) and not (objective.endswith(".cu") or os.sep in objective):
+        try:
+            return _parse(read_source(f"{_FOLDER}{os.sep}{objective}.cu"))
+        except ValueError:
+            one_of("objective", objective, objective_names())
+            raise
     if not isinstance(objective, str | os.PathLike):
         raise SettingTypeError(
             f"the objective must be a built-in's name or the path of a .cu file, not {objective!r}"
         )
-    if isinstance(objective, os.PathLike) or objective.endswith(".cu") or os.sep in objective:
-        return _parse(read_source(os.path.abspath(objective)))
-    path = f"{_FOLDER}{os.sep}{objective}.cu"
-    if not os.path.exists(path):
-        one_of("objective", objective, objective_names())
-    return _parse(read_source(path))
+    return _parse(read_source(os.path.abspath(objective)))
 
 
 @lru_cache(maxsize=256)

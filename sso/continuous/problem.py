@@ -1,7 +1,6 @@
 """A problem: an objective on a box, in one dtype, with an optional shift of its optimum."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -19,8 +18,7 @@ DTYPES: dict[str, np.dtype[Any]] = {name: np.dtype(name) for name in ("float32",
 _SHIFT_MARGIN = 0.1
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     objective: Objective
     box: Box
     dim: int
@@ -101,6 +99,8 @@ def optimum(
 def _real_dtype(dtype: DTypeLike | None) -> np.dtype[Any]:
     if dtype is None:
         return DTYPES["float32"]
+    if isinstance(dtype, str) and dtype in DTYPES:
+        return DTYPES[dtype]
     try:
         name: object = np.dtype(dtype).name
     except (TypeError, ValueError):

@@ -1,8 +1,10 @@
 """A job's swarm on a device: its memory, and the launches that advance it."""
 
+import ctypes
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from sso.checks import one_of, whole_number
 from sso.continuous.bounds import Reals
-from sso.continuous.engines.plan import Launch
+from sso.continuous.engines.plan import Launch, Plan
 from sso.continuous.engines.staged import START_PHASES, STEP_PHASES, Staged
 from sso.continuous.job import Job
-from sso.continuous.layout import Array, swarm_struct
+from sso.continuous.layout import Array, Shape, lay_out, round_keys, swarm_struct
 from sso.errors import SettingError
 from sso.runtime.backend import Backend, Module
 
@@ -31,35 +33,33 @@ class Swarm:
         self._backend, self.module = backend, module
         self._address: int | None = address
 
-        shape, box = job.shape, job.problem.box
-        self._arguments = swarm_struct(shape.dtype)(
-            **{name: address + offset for name, offset in job.layout.offsets.items()},
-            seed=seed,
-            first_run=job.first_run,
-            runs=shape.runs,
-            pop=shape.pop,
-            dim=shape.dim,
-            stride=shape.stride,
-            history_slots=job.layout.arrays["history"].shape[1],
-            common_lower=box.lower[0],
-            common_upper=box.upper[0],
-            common_width=box.width[0],
-            parameters=tuple(job.algorithm.parameters().values()),
-        )
+        box, slots = job.problem.box, job.layout.arrays["history"].shape[1]
+        blank = _blank_arguments(job.shape, job.plan, slots, address)
+        self._arguments = arguments = type(blank).from_buffer_copy(blank)
+        arguments.seed, arguments.round_keys = seed, round_keys(seed)
+        arguments.first_run = job.first_run
+        arguments.common_lower = box.lower.item(0)
+        arguments.common_upper = box.upper.item(0)
+        arguments.common_width = box.width.item(0)
+        arguments.parameters = tuple(job.algorithm.parameters().values())
         if not box.common:
             for name in ("lower", "upper", "width"):
                 self.write(name, getattr(box, name))
         if "blocks_done" in job.layout.arrays:
-            self.write("blocks_done", 0)
+            self._clear("blocks_done")
 
     def advance(self, first: int, last: int) -> None:
         """Does generations `first` to `last`, and waits for them. Generation 0 is the start."""
+        self.enqueue(first, last)
+        self._backend.synchronize()
+
+    def enqueue(self, first: int, last: int) -> None:
+        """As `advance`, but on a GPU it does not wait."""
         self._check_open()
         first = whole_number("first", first, 0)
         last = whole_number("last", last, first, self.job.generations)
         for launch in self.job.plan.launches(first, last):
             self._launch(launch)
-        self._backend.synchronize()
 
     def launch(self, phase: str, generation: int) -> None:
         """Launches one kernel of the staged engine, and waits for it."""
@@ -102,7 +102,16 @@ class Swarm:
     def _launch(self, launch: Launch) -> None:
         self._arguments.generation = launch.generation
         self._arguments.last_generation = launch.last_generation
-        self.module.launch(launch.kernel, launch.blocks, launch.threads, self._arguments)
+        grid = (launch.kernel, launch.blocks, launch.threads)
+        if launch.cooperative:
+            self._clear("mailboxes")
+            self.module.launch_cooperative(*grid, launch.shared_bytes, self._arguments)
+        else:
+            self.module.launch(*grid, self._arguments)
+
+    def _clear(self, name: str) -> None:
+        array, address = self._locate(name)
+        self._backend.clear(address, array.size)
 
     def _locate(self, name: str) -> tuple[Array, int]:
         layout = self.job.layout
@@ -118,12 +127,26 @@ class Swarm:
         return self._address
 
 
+@lru_cache(maxsize=256)
+def _blank_arguments(shape: Shape, plan: Plan, slots: int, address: int) -> ctypes.Structure:
+    """The part of the kernels' argument that a repeated call shares with the last."""
+    offsets = lay_out(shape, slots, plan.arrays).offsets
+    return swarm_struct(shape.dtype)(
+        **{name: address + offset for name, offset in offsets.items()},
+        **plan.arguments,
+        runs=shape.runs,
+        pop=shape.pop,
+        dim=shape.dim,
+        stride=shape.stride,
+        history_slots=slots,
+    )
+
+
 @contextmanager
 def place_swarm(job: Job, seed: int, backend: Backend) -> Iterator[Swarm]:
     """Refuses a job that is too large; otherwise compiles it and lends it memory."""
     with backend.active():
-        backend.require_memory(job.layout.size)
-        job.check_size()
+        job.check_fits(backend)
         offsets = job.problem.offsets() if job.shape.shifted else None
         started = time.perf_counter()
         module = backend.load(job.recipe)

@@ -10,11 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sso.errors import SizeError
+from sso.errors import LaunchRefusedError, SizeError
 from sso.runtime.render import Recipe, Rendered, render
-
-# A buffer up to this size is kept for the next call, because allocating can outlast a whole run.
-KEPT_BUFFER_BYTES = 128 * 2**20
 
 
 class Hardware(NamedTuple):
@@ -22,6 +19,10 @@ class Hardware(NamedTuple):
 
     warp: int  # 32 on a GPU, 1 on a CPU
     processors: int  # multiprocessors, or CPU threads
+    shared_bytes: int = 64 * 1024  # of a multiprocessor
+    cooperative: bool = False  # whether all blocks of a launch can be made to run at once
+    cache_bytes: int = 4 * 2**20  # of the L2 cache
+    bytes_per_cycle: float = 8.0  # the memory's peak rate, for each multiprocessor
 
 
 class Buffer(NamedTuple):
@@ -37,13 +38,26 @@ class Module(ABC):
     def launch(self, kernel: str, blocks: int, threads: int, arguments: ctypes.Structure) -> None:
         """On a GPU each block has `threads` threads; on a CPU that many share the blocks."""
 
+    def launch_cooperative(
+        self, kernel: str, blocks: int, threads: int, shared_bytes: int, arguments: ctypes.Structure
+    ) -> None:
+        """Runs all blocks at once, each with so much more shared memory than it declares."""
+        raise LaunchRefusedError("this back end has no cooperative launches")
+
+    def local_bytes(self, kernel: str) -> int:
+        """What a GPU thread keeps in memory because its registers cannot."""
+        return 0
+
 
 class Backend(ABC):
-    """A device with its compiler. All methods but `active` are called inside `active()`."""
+    """A device with its compiler. Methods that use the device are called inside `active()`."""
 
     name: str
     device: str
     hardware: Hardware
+
+    # A buffer up to this size is kept for the next call, since allocating can outlast a whole run.
+    kept_bytes = 128 * 2**20
 
     def __init__(self) -> None:
         self._modules: dict[Recipe, tuple[Rendered, Module]] = {}
@@ -56,10 +70,13 @@ class Backend(ABC):
 
     def load(self, recipe: Recipe) -> Module:
         """The recipe's kernels, built again if any of their files has changed."""
+        known = self._modules.get(recipe)
+        if known is not None and known[0].files.is_current():
+            return known[1]
         # Threads that want one recipe share one build; other recipes do not wait for it.
         with self._build_locks.setdefault(recipe, threading.Lock()):
             known = self._modules.get(recipe)
-            if known is None or not known[0].is_current():
+            if known is None or not known[0].files.is_current():
                 rendered = render(recipe)
                 known = self._modules[recipe] = (rendered, self.build(rendered.text))
             return known[1]
@@ -84,9 +101,14 @@ class Backend(ABC):
         try:
             yield buffer.address
         finally:
-            if buffer.size <= KEPT_BUFFER_BYTES:
+            if buffer.size <= self.kept_bytes:
                 self._spare = buffer
             del buffer  # a traceback would keep this frame, and the memory with it
+
+    def release_memory(self) -> None:
+        """Frees the buffer that is kept between calls."""
+        with self.active():
+            self._spare = None
 
     def _too_large(self, size: int, shortfall: str) -> SizeError:
         return SizeError(
@@ -115,6 +137,10 @@ class Backend(ABC):
     @abstractmethod
     def download(self, address: int, array: NDArray[np.generic]) -> None:
         """Fills a contiguous array from the device, after all earlier launches."""
+
+    def clear(self, address: int, size: int) -> None:
+        """Writes zeros, before any later launch."""
+        self.upload(address, np.zeros(size, np.uint8))
 
     @abstractmethod
     def synchronize(self) -> None:

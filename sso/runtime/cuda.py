@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sso.checks import whole_number
-from sso.errors import BackendError, CompileError
+from sso.errors import BackendError, CompileError, LaunchRefusedError
 from sso.runtime import cache
-from sso.runtime.backend import Backend, Buffer, Hardware, Module
+from sso.runtime.backend import Backend, Buffer, Module
+from sso.runtime.cooperative import CooperativeKernel
 from sso.runtime.driver import HOW_TO_SPAWN, find_driver
 from sso.runtime.probe import run_probe
 from sso.runtime.toolkit import find_toolkit
@@ -20,6 +21,10 @@ from sso.runtime.toolkit import find_toolkit
 _HOW_TO_INSTALL = (
     "With nvcc on the PATH, run: pip install pycuda (in a clone, `make run` does this)"
 )
+# PyCUDA's errors carry no code.
+_REFUSALS = ("too many resources", "invalid argument")
+
+_SHARE_OF_MEMORY_KEPT = 1 / 32
 
 
 def import_pycuda() -> Any:
@@ -31,16 +36,40 @@ def import_pycuda() -> Any:
 
 
 class CudaModule(Module):
-    def __init__(self, module: Any) -> None:
-        self._module = module
+    def __init__(self, cuda: Any, cubin: bytes) -> None:
+        self._cuda, self._cubin = cuda, cubin
+        self._module = cuda.module_from_buffer(cubin)
         self._functions: dict[str, Any] = {}
+        self._cooperative: dict[str, CooperativeKernel] = {}
 
-    def launch(self, kernel: str, blocks: int, threads: int, arguments: ctypes.Structure) -> None:
+    def launch(
+        self,
+        kernel: str,
+        blocks: int,
+        threads: int,
+        arguments: ctypes.Structure,
+        stream: Any = None,
+    ) -> None:
         function = self._functions.get(kernel)
         if function is None:
             function = self._module.get_function(kernel).prepare([f"{ctypes.sizeof(arguments)}s"])
             self._functions[kernel] = function
-        function.prepared_call((blocks, 1), (threads, 1, 1), bytes(arguments))
+        try:
+            function.prepared_async_call((blocks, 1), (threads, 1, 1), stream, bytes(arguments))
+        except self._cuda.Error as error:
+            if any(words in str(error) for words in _REFUSALS):
+                raise LaunchRefusedError(f"CUDA could not launch {kernel}: {error}") from None
+            raise
+
+    def launch_cooperative(
+        self, kernel: str, blocks: int, threads: int, shared_bytes: int, arguments: ctypes.Structure
+    ) -> None:
+        if kernel not in self._cooperative:
+            self._cooperative[kernel] = CooperativeKernel(self._cubin, kernel)
+        self._cooperative[kernel].launch(blocks, threads, shared_bytes, arguments)
+
+    def local_bytes(self, kernel: str) -> int:
+        return int(self._module.get_function(kernel).local_size_bytes)
 
 
 class CudaBackend(Backend):
@@ -64,7 +93,8 @@ class CudaBackend(Backend):
         try:
             self._cuda.init()
             card = self._cuda.Device(device)
-            self.hardware = Hardware(warp=32, processors=card.multiprocessor_count)
+            self.hardware = self.card.hardware
+            self.kept_bytes = int(card.total_memory() * _SHARE_OF_MEMORY_KEPT)
             # The primary context is the one that CuPy, PyTorch and JAX use too.
             self._context = card.retain_primary_context()
             run_probe(self)
@@ -93,7 +123,7 @@ class CudaBackend(Backend):
     def build(self, source: str) -> Module:
         key = (source, *self._flags, self.card.architecture, self.toolkit.version)
         cubin = cache.cached(key, lambda: self._compile(source))
-        return CudaModule(self._cuda.module_from_buffer(cubin))
+        return CudaModule(self._cuda, cubin)
 
     def _compile(self, source: str) -> bytes:
         from pycuda.compiler import compile as compile_cubin
@@ -129,6 +159,9 @@ class CudaBackend(Backend):
 
     def download(self, address: int, array: NDArray[np.generic]) -> None:
         self._cuda.memcpy_dtoh(array, address)
+
+    def clear(self, address: int, size: int) -> None:
+        self._cuda.memset_d8_async(address, 0, size)
 
     def synchronize(self) -> None:
         self._cuda.Context.synchronize()

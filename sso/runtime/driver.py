@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sso.errors import BackendError
+from sso.runtime.backend import Hardware
 
 HOW_TO_SPAWN = 'Start workers with multiprocessing.get_context("spawn")'
 
 _NOT_INITIALIZED, _NO_DEVICE = 3, 100
 _COMPUTE_CAPABILITY_MAJOR, _COMPUTE_CAPABILITY_MINOR = 75, 76
+_MULTIPROCESSORS, _SHARED_BYTES_PER_MULTIPROCESSOR, _COOPERATIVE_LAUNCH = 16, 81, 95
+_CLOCK_KHZ, _MEMORY_CLOCK_KHZ, _MEMORY_BUS_BITS, _L2_BYTES = 13, 36, 37, 38
 _PCI_DEVICES = Path("/sys/bus/pci/devices")
 _HOW_TO_INSTALL = (
     "With an NVIDIA card fitted, install its driver (Ubuntu: sudo ubuntu-drivers install) and "
@@ -27,6 +30,7 @@ class NoGpuError(BackendError):
 class Card:
     name: str
     architecture: str  # such as sm_90
+    hardware: Hardware
 
 
 @dataclass(frozen=True)
@@ -58,13 +62,30 @@ def find_driver() -> Driver:
 
 
 def _card(library: ctypes.CDLL, index: int) -> Card:
-    device, major, minor = ctypes.c_int(), ctypes.c_int(), ctypes.c_int()
-    name = ctypes.create_string_buffer(256)
+    device, name = ctypes.c_int(), ctypes.create_string_buffer(256)
     library.cuDeviceGet(ctypes.byref(device), index)
     library.cuDeviceGetName(name, len(name), device)
-    library.cuDeviceGetAttribute(ctypes.byref(major), _COMPUTE_CAPABILITY_MAJOR, device)
-    library.cuDeviceGetAttribute(ctypes.byref(minor), _COMPUTE_CAPABILITY_MINOR, device)
-    return Card(name.value.decode(errors="replace"), f"sm_{major.value}{minor.value}")
+
+    def attribute(number: int) -> int:
+        value = ctypes.c_int()
+        library.cuDeviceGetAttribute(ctypes.byref(value), number, device)
+        return value.value
+
+    # Memory moves data on both edges of its clock.
+    bytes_per_ms = 2 * attribute(_MEMORY_CLOCK_KHZ) * attribute(_MEMORY_BUS_BITS) // 8
+    cycles_per_ms = attribute(_CLOCK_KHZ) * attribute(_MULTIPROCESSORS)
+    return Card(
+        name.value.decode(errors="replace"),
+        f"sm_{attribute(_COMPUTE_CAPABILITY_MAJOR)}{attribute(_COMPUTE_CAPABILITY_MINOR)}",
+        Hardware(
+            warp=32,
+            processors=attribute(_MULTIPROCESSORS),
+            shared_bytes=attribute(_SHARED_BYTES_PER_MULTIPROCESSOR),
+            cooperative=bool(attribute(_COOPERATIVE_LAUNCH)),
+            cache_bytes=attribute(_L2_BYTES),
+            bytes_per_cycle=max(1.0, bytes_per_ms / max(1, cycles_per_ms)),
+        ),
+    )
 
 
 def _absent(cause: str) -> BackendError:

@@ -2,13 +2,12 @@
 
 import os
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import jinja2
 
 from sso.errors import CompileError
-from sso.runtime.sources import KERNELS, TEMPLATES, SourceFile, read_source
+from sso.runtime.sources import KERNELS, TEMPLATES, FileSet, SourceFile, read_source
 
 _LOCAL_INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
 _PRAGMA_ONCE = re.compile(r"\s*#\s*pragma\s+once\b")
@@ -27,13 +26,9 @@ class Recipe(NamedTuple):
         return cls(template, tuple(values.items()))
 
 
-@dataclass(frozen=True)
-class Rendered:
+class Rendered(NamedTuple):
     text: str
-    files: tuple[SourceFile, ...]
-
-    def is_current(self) -> bool:
-        return all(file.is_current() for file in self.files)
+    files: FileSet
 
 
 def render(recipe: Recipe) -> Rendered:
@@ -52,7 +47,7 @@ def render(recipe: Recipe) -> Rendered:
         line = f":{error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
         name = getattr(error, "name", None) or recipe.template
         raise CompileError(f"{TEMPLATES / name}{line}: {error}") from None
-    return Rendered(text, tuple(paster.files.values()))
+    return Rendered(text, FileSet(paster.files.values()))
 
 
 def _c_literal(value: bool | int | float) -> str:

@@ -5,8 +5,10 @@ import os
 import re
 import stat
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 
 from sso.errors import SettingError
@@ -67,7 +69,33 @@ class SourceFile:
 
 
 _Stamp = tuple[int, int, int, int]
+_stamp_of = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 _known: dict[str, tuple[_Stamp | None, SourceFile]] = {}
+
+
+class FileSet:
+    """Versions of several files. Every warm call checks a set, so that costs only the `stat`s."""
+
+    def __init__(self, files: Iterable[SourceFile]) -> None:
+        self._files = tuple(files)
+        self._paths = [os.fsencode(file.path) for file in self._files]
+        self._stamps: list[_Stamp | None] = [None]
+
+    def is_current(self) -> bool:
+        try:
+            if list(map(_stamp_of, map(os.stat, self._paths))) == self._stamps:
+                return True
+        except OSError:
+            return False
+        if not all(file.is_current() for file in self._files):
+            return False
+        self._stamps = [_settled_stamp(file) for file in self._files]
+        return True
+
+
+def _settled_stamp(file: SourceFile) -> _Stamp | None:
+    stamp, latest = _known[file.path]
+    return stamp if latest is file else None
 
 
 def read_source(path: str) -> SourceFile:
@@ -75,7 +103,7 @@ def read_source(path: str) -> SourceFile:
     known_stamp, known = _known.get(path, (None, None))
     try:
         status = os.stat(path)
-        stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+        stamp = _stamp_of(status)
         if known is not None and stamp == known_stamp:
             return known
         if not stat.S_ISREG(status.st_mode):

@@ -139,8 +139,8 @@ def test_render_prints_one_source_that_compiles_alone(command, cpu):
     assert '#include "' not in source
     assert "objectives/ackley.cu" in source
     assert b"launch_step_particles" in cpu.compile(source)
-    assert strict_json(command("render ackley --json")[1])["form"] == "resident"
-    assert "stream_step" in command("render ackley --pop 5000")[1]
+    assert strict_json(command("render ackley --json")[1])["form"] == "ahead"
+    assert "stream_step" in command("render ackley --dim 50000")[1]
 
 
 def test_doctor(command, backend):

@@ -116,7 +116,7 @@ def test_what_a_gpu_cannot_do():
     with pytest.raises(ValueError, match="only on the cpu"):
         sso.minimize("sphere", dim=3, algorithm="sso-sequential", backend=gpu)
     with pytest.raises(ValueError, match="do not fit the resident form"):
-        sso.minimize("sphere", dim=3, algorithm=sso.SSO(pop=2000), form="resident", backend=gpu)
+        sso.minimize("sphere", dim=3, algorithm=sso.SSO(pop=20000), form="resident", backend=gpu)
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,9 @@ import pytest
 
 import sso
 from sso import pacing
-from tests.support.common import DTYPES, Ring, assert_same_bits
+from tests.support.common import DTYPES, GPU_FORMS, Ring, assert_same_bits
 from tests.support.fibers import FiberBackend
 from tests.support.formulas import FORMULAS
-
-GPU_FORMS = ("staged", "resident", "streaming")
 
 
 def check(backends, objective, hardware, **settings):
@@ -33,6 +31,32 @@ def test_lane_counts(lane_backends, form, lanes):
         check(lane_backends, "rosenbrock", hardware, dim=dim, algorithm=sso.SSO(pop=11))
 
 
+@pytest.mark.parametrize("lanes", [64, 256])
+@pytest.mark.parametrize("form", ["resident", "ahead", "sweeping"])
+def test_teams_of_several_warps(lane_backends, form, lanes):
+    for name, dim in (("rosenbrock", 4 * lanes + 129), ("powell", 8 * lanes - 2)):
+        hardware = {"form": form, "lanes": lanes}
+        check(lane_backends, name, hardware, dim=dim, algorithm=sso.SSO(pop=3), generations=4)
+
+
+@pytest.mark.parametrize("dim", [3, 21])
+@pytest.mark.parametrize("form", ["ahead", "sweeping"])
+def test_blocks_that_share_a_run_through_early_and_late_news(lane_backends, form, dim):
+    """Late in a run the windows are long, and news makes other warps replay theirs."""
+    settings = {"dim": dim, "algorithm": sso.SSO(pop=90), "generations": 150, "runs": 4}
+    found = check(lane_backends, "rosenbrock", {"form": form, "lanes": 4}, **settings)
+    assert (np.diff(found.history[:, 50:]) < 0).any()
+
+
+@pytest.mark.parametrize("algorithm", [sso.SSO(pop=171), Ring(pop=171)])
+@pytest.mark.parametrize(("form", "block_size"), [("resident", 64), ("ahead", 32)])
+def test_several_short_particles_in_a_thread(lane_backends, form, block_size, algorithm):
+    if lane_backends[0].name == "fibers":
+        lane_backends = [FiberBackend(backwards, processors=1) for backwards in (False, True)]
+    hardware = {"form": form, "lanes": 1, "block_size": block_size}
+    check(lane_backends, "rosenbrock", hardware, dim=3, algorithm=algorithm, generations=60)
+
+
 @pytest.mark.parametrize("form", GPU_FORMS)
 def test_block_sizes(lane_backends, form):
     for block_size in (96, 160, 256, 1024):
@@ -40,7 +64,7 @@ def test_block_sizes(lane_backends, form):
         check(lane_backends, "sphere", hardware, dim=7, algorithm=sso.SSO(pop=45), generations=3)
 
 
-@pytest.mark.parametrize("form", ["staged", "streaming"])
+@pytest.mark.parametrize("form", ["staged", "sweeping", "streaming"])
 def test_a_population_larger_than_a_block_and_a_grid(lane_backends, form):
     hardware = {"form": form, "lanes": 2, "block_size": 32}
     check(lane_backends, "sphere", hardware, dim=7, algorithm=sso.SSO(pop=4133), generations=2)
@@ -49,7 +73,7 @@ def test_a_population_larger_than_a_block_and_a_grid(lane_backends, form):
 @pytest.mark.parametrize("name", FORMULAS)
 def test_objectives_on_the_default_form(lane_backends, name):
     found = check(lane_backends, name, {}, dim=50, algorithm=sso.SSO(pop=13))
-    assert (found.engine, found.form) == ("fused", "resident")
+    assert found.engine == "fused"
 
 
 @pytest.mark.parametrize("name", FORMULAS)
@@ -165,7 +189,12 @@ def test_the_number_of_multiprocessors():
 def test_full_sized_jobs_on_a_card(pop, dim, runs, generations):
     settings = {"dim": dim, "algorithm": sso.SSO(pop=pop), "runs": runs, "generations": generations}
     expected = sso.minimize("rosenbrock", **settings, seed=1, backend="cpu")
-    for hardware in ({}, {"form": "streaming"}, {"engine": "staged", "block_size": 1024}):
+    for hardware in (
+        {},
+        {"form": "sweeping"},
+        {"form": "streaming"},
+        {"engine": "staged", "block_size": 1024},
+    ):
         found = sso.minimize("rosenbrock", **settings, seed=1, backend="cuda", **hardware)
         assert_same_bits(found, expected, context=str(hardware))
 

@@ -4,18 +4,19 @@
 // barrier. Blocks run one at a time. Going through all of them forwards and then backwards exposes
 // a missing barrier, and a barrier that some thread never reaches fails the launch.
 #define OWN_HOST_THREADS
-#define __shared__ static
+#define __shared__ static thread_local
 
 #include <stdlib.h>
 #include <string.h>
 #include <ucontext.h>
 
 struct GridIndex { unsigned x; };
-static GridIndex threadIdx, blockIdx, blockDim, gridDim;
+static thread_local GridIndex threadIdx, blockIdx;
+static GridIndex blockDim, gridDim;
 
 namespace fibers {
 
-enum State { READY, AT_WARP_BARRIER, AT_BLOCK_BARRIER, DONE };
+enum State { READY, AT_WARP_BARRIER, AT_TEAM_BARRIER, AT_BLOCK_BARRIER, POLLING, DONE };
 constexpr size_t STACK_BYTES = 32 * 1024;
 
 struct Fiber {
@@ -24,9 +25,9 @@ struct Fiber {
     unsigned long long offered;
 };
 
-static Fiber fiber[1024];
-static unsigned long long exchanged[1024];
-static ucontext_t scheduler;
+static thread_local Fiber fiber[1024];
+static thread_local unsigned long long exchanged[1024];
+static thread_local ucontext_t scheduler;
 static void (*body)();
 static bool backwards;
 
@@ -45,7 +46,7 @@ inline unsigned count(State state, unsigned first, unsigned threads) {
     return found;
 }
 
-// Every kernel here names the whole warp or block, so a barrier needs every thread of it.
+// Every kernel here names a whole warp, team or block, so a barrier needs every thread of it.
 inline bool release(State barrier, unsigned first, unsigned threads) {
     if (count(barrier, first, threads) != threads) return false;
     for (unsigned t = first; t < first + threads; ++t) {
@@ -55,10 +56,31 @@ inline bool release(State barrier, unsigned first, unsigned threads) {
     return true;
 }
 
-static bool block_vote;
+// At its barrier, each thread of a team offers the team's size.
+inline bool release_a_team() {
+    for (unsigned w = 0; w < blockDim.x / 32; ++w) {
+        const unsigned first = 32 * nth(w, blockDim.x / 32), size = fiber[first].offered;
+        const bool leads = fiber[first].state == AT_TEAM_BARRIER && first % size == 0;
+        if (leads && release(AT_TEAM_BARRIER, first, size)) return true;
+    }
+    return false;
+}
 
-inline bool run_block(char* stacks) {
+// In turns.h. It is false once all blocks have waited in vain.
+inline bool let_other_blocks_run();
+
+inline bool poll_again() {
+    if (!count(POLLING, 0, blockDim.x) || !let_other_blocks_run()) return false;
+    for (unsigned t = 0; t < blockDim.x; ++t)
+        if (fiber[t].state == POLLING) fiber[t].state = READY;
+    return true;
+}
+
+static thread_local bool block_vote;
+
+inline bool run_block() {
     const unsigned threads = blockDim.x, warps = (threads + 31) / 32;
+    char* stacks = static_cast<char*>(malloc(threads * STACK_BYTES));
     for (unsigned t = 0; t < threads; ++t) {
         getcontext(&fiber[t].context);
         fiber[t].context.uc_stack = stack_t{stacks + t * STACK_BYTES, 0, STACK_BYTES};
@@ -80,7 +102,8 @@ inline bool run_block(char* stacks) {
         }
         block_vote = false;
         for (unsigned t = 0; t < threads; ++t) block_vote |= fiber[t].offered != 0;
-    } while (release(AT_BLOCK_BARRIER, 0, threads));
+    } while (release_a_team() || release(AT_BLOCK_BARRIER, 0, threads) || poll_again());
+    free(stacks);
     return count(DONE, 0, threads) == threads;
 }
 
@@ -97,18 +120,22 @@ template <class T> T shuffle(T value, unsigned source) {
 inline void __syncthreads() { fibers::wait(fibers::AT_BLOCK_BARRIER); }
 inline void __syncwarp() { fibers::wait(fibers::AT_WARP_BARRIER); }
 inline void __threadfence() {}
+inline void __barrier_sync_count(int, int size) { fibers::wait(fibers::AT_TEAM_BARRIER, size); }
 
 inline int __syncthreads_or(int vote) {
     fibers::wait(fibers::AT_BLOCK_BARRIER, vote != 0);
     return fibers::block_vote;
 }
 
-inline int __any_sync(unsigned, int vote) {
+inline unsigned __ballot_sync(unsigned, int vote) {
     fibers::wait(fibers::AT_WARP_BARRIER, vote != 0);
+    unsigned votes = 0;
     for (unsigned lane = 0; lane < 32; ++lane)
-        if (fibers::exchanged[threadIdx.x / 32 * 32 + lane]) return 1;
-    return 0;
+        votes |= fibers::exchanged[threadIdx.x / 32 * 32 + lane] << lane;
+    return votes;
 }
+
+inline int __any_sync(unsigned lanes, int vote) { return __ballot_sync(lanes, vote) != 0; }
 
 template <class T> T __shfl_sync(unsigned, T value, int source, int width) {
     return fibers::shuffle(value, threadIdx.x / width * width + source % width);
@@ -126,7 +153,7 @@ inline unsigned atomicInc(unsigned* counter, unsigned limit) {
 
 // A negative number of threads asks for the reverse order.
 template <class Arguments>
-int run_grid(void (*kernel)(Arguments), unsigned blocks, int threads, const void* arguments) {
+void set_grid(void (*kernel)(Arguments), unsigned blocks, int threads, const void* arguments) {
     static void (*launched)(Arguments);
     static const Arguments* given;
     launched = kernel;
@@ -135,13 +162,18 @@ int run_grid(void (*kernel)(Arguments), unsigned blocks, int threads, const void
     fibers::backwards = threads < 0;
     gridDim.x = blocks;
     blockDim.x = abs(threads);
+}
 
-    char* stacks = static_cast<char*>(malloc(blockDim.x * fibers::STACK_BYTES));
-    bool finished = true;
-    for (unsigned block = 0; block < blocks && finished; ++block) {
+inline bool run_blocks_in_turns();
+extern "C" { __attribute__((visibility("default"))) int cooperative_shared_bytes = -1; }
+
+template <class Arguments>
+int run_grid(void (*kernel)(Arguments), unsigned blocks, int threads, const void* arguments) {
+    set_grid(kernel, blocks, threads, arguments);
+    if (cooperative_shared_bytes >= 0) return !run_blocks_in_turns();
+    for (unsigned block = 0; block < blocks; ++block) {
         blockIdx.x = fibers::nth(block, blocks);
-        finished = fibers::run_block(stacks);
+        if (!fibers::run_block()) return 1;
     }
-    free(stacks);
-    return !finished;
+    return 0;
 }

@@ -45,5 +45,5 @@ def test_a_barrier_that_some_threads_skip_fails_the_launch():
     backend = sabotaged(
         r"tree\[thread\] = mine;", "if (thread == 5) return mine; tree[thread] = mine;"
     )
-    with pytest.raises(sso.BackendError, match="launch of run_resident failed"):
-        sso.minimize("sphere", **SETTINGS, backend=backend)
+    with pytest.raises(sso.BackendError, match="launch of stream_start failed"):
+        sso.minimize("sphere", **SETTINGS, form="streaming", backend=backend)

@@ -7,25 +7,25 @@ import pytest
 import sso
 from experiments.paper.machine import PEAK_KERNEL
 from experiments.paper.variants import GENERATORS, LAYOUTS
-from sso.continuous.engines.plan import Wishes
+from sso.continuous.engines.choose import check_wishes
 from sso.continuous.job import make_job
 from sso.continuous.problem import make_problem
 from sso.runtime.backend import Hardware
 from sso.runtime.probe import PROBE
 from sso.runtime.render import render
 from sso.runtime.toolkit import find_toolkit
-from tests.support.common import Ring, write_objective
+from tests.support.common import GPU_FORMS, Ring, write_objective
 from tests.support.formulas import FORMULAS
 
 pytestmark = pytest.mark.nvcc
 
-FORMS = {"staged": "staged", "resident": "fused", "streaming": "fused"}
 
-
-def recipe(objective, form, algorithm=None, dtype="float32", bounds=None, shift=None):
+def recipe(objective, form, algorithm=None, dtype="float32", bounds=None, shift=None, lanes=None):
     problem = make_problem(objective, bounds, 50, dtype, shift)
-    wishes = Wishes(FORMS[form], form)
-    return make_job(problem, algorithm or sso.SSO(), Hardware(32, 132), wishes).recipe
+    wishes = check_wishes("auto", form, lanes, None)
+    return make_job(
+        problem, algorithm or sso.SSO(), Hardware(32, 80, 64 * 1024, cooperative=True), wishes
+    ).recipe
 
 
 def nvcc(folder, recipe, *flags):
@@ -37,13 +37,13 @@ def nvcc(folder, recipe, *flags):
 
 
 @pytest.mark.parametrize("architecture", ["sm_75", "sm_90"])
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", GPU_FORMS)
 def test_every_form(tmp_path, form, architecture):
     assert nvcc(tmp_path, recipe("rosenbrock", form), f"-arch={architecture}") == (0, "")
 
 
 @pytest.mark.parametrize("objective", ["ackley", "schwefel-1.2"])
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", GPU_FORMS)
 def test_every_form_with_every_option(tmp_path, form, objective):
     bounds = [(-1, 1 + index) for index in range(50)]
     options = recipe(objective, form, Ring(pop=30), "float64", bounds, shift=1)

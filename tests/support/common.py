@@ -13,6 +13,7 @@ from sso.runtime.render import Recipe
 ROOT = Path(__file__).resolve().parents[2]
 FILES = ROOT / "tests" / "files"
 DTYPES = ("float32", "float64")
+GPU_FORMS = ("staged", "resident", "ahead", "sweeping", "streaming")
 OUTCOME = ("run_x", "run_fun", "history", "history_generations")
 
 

@@ -1,5 +1,6 @@
 """A back end that runs the GPU forms on the CPU, with real lanes, shuffles and barriers."""
 
+import ctypes
 import dataclasses
 
 import numpy as np
@@ -17,18 +18,25 @@ class FiberModule(CpuModule):
     def _safe_threads(self, threads):
         return self._sign * threads
 
+    def launch_cooperative(self, kernel, blocks, threads, shared_bytes, arguments):
+        asked = ctypes.c_int.in_dll(self._library, "cooperative_shared_bytes")
+        asked.value = shared_bytes
+        self.launch(kernel, blocks, threads, arguments)
+
 
 class FiberBackend(CpuBackend):
     name = "fibers"
 
-    def __init__(self, backwards=False, processors=2):
+    def __init__(self, backwards=False, processors=3, **attributes):
         super().__init__(threads=1, openmp=False)
-        self.compiler = dataclasses.replace(self.compiler, flags=(*self.compiler.flags, "-O1"))
-        self.hardware = Hardware(warp=32, processors=processors)
+        self.compiler = dataclasses.replace(
+            self.compiler, flags=(*self.compiler.flags, "-O1", "-pthread")
+        )
+        self.hardware = Hardware(32, processors, 228 * 1024, True)._replace(**attributes)
         self._backwards = backwards
 
     def build(self, source):
-        prelude = (FILES / "fibers.h").read_text()
+        prelude = "".join((FILES / name).read_text() for name in ("fibers.h", "turns.h"))
         return FiberModule(self.compile(prelude + source), self._backwards)
 
     def allocate(self, size):

@@ -2,13 +2,13 @@
 
 import sso
 from sso.continuous.swarm import Swarm
-from tests.support.common import Ring, assert_same_bits
+from tests.support.common import GPU_FORMS, Ring, assert_same_bits
 
 JOBS = [
     ("rosenbrock", {"dim": 33, "algorithm": sso.SSO(pop=37)}),
     ("ackley", {"bounds": [(-1, 2 + k) for k in range(13)], "algorithm": Ring(pop=70), "shift": 1}),
     ("schwefel-1.2", {"dim": 9, "algorithm": sso.SSO(pop=5), "dtype": "float64", "shift": 1}),
-    ("powell", {"dim": 131, "algorithm": sso.SSO(pop=9)}),
+    ("powell", {"dim": 531, "algorithm": sso.SSO(pop=9)}),
 ]
 
 
@@ -39,7 +39,7 @@ def main():
     give_each_array_its_own_allocation(backend)
     agreed = 0
     for (name, settings), wanted in zip(JOBS, expected, strict=True):
-        for form in ("staged", "resident", "streaming"):
+        for form in GPU_FORMS:
             found = sso.minimize(name, **settings, **common, form=form, backend=backend)
             assert_same_bits(found, wanted)
             agreed += 1

@@ -1,19 +1,24 @@
-"""Picks the form for a job."""
+"""Picks the form, lanes and grid for a job, from its shape and the hardware's attributes."""
 
 from functools import lru_cache
 
 from sso.checks import one_of, whole_number
+from sso.continuous.engines.ahead import Ahead
 from sso.continuous.engines.flat import Flat
-from sso.continuous.engines.plan import LARGEST_BLOCK, Plan, Wishes
+from sso.continuous.engines.plan import LARGEST_BLOCK, MOST_LANES, Plan, Wishes
 from sso.continuous.engines.resident import Resident
 from sso.continuous.engines.staged import Staged
 from sso.continuous.engines.streaming import Streaming
-from sso.continuous.layout import Shape
+from sso.continuous.engines.sweeping import Sweeping
+from sso.continuous.layout import MOST_PARTICLES, Shape
 from sso.errors import SettingError
 from sso.runtime.backend import Hardware
 
+# These hold a particle in registers, so each has limits. Streaming has none.
+_HOLDING = (Resident, Ahead, Sweeping)
+
 ENGINES = ("auto", "fused", "staged")
-FORMS = {plan.form: plan.engine for plan in (Resident, Streaming, Flat, Staged)}
+FORMS = {plan.form: plan.engine for plan in (*_HOLDING, Streaming, Flat, Staged)}
 
 
 def check_wishes(engine: str, form: str | None, lanes: int | None, block: int | None) -> Wishes:
@@ -24,7 +29,7 @@ def check_wishes(engine: str, form: str | None, lanes: int | None, block: int | 
             raise SettingError(f"form {form!r} belongs to the {owner} engine, not the {engine} one")
         engine = owner
     if lanes is not None:
-        lanes = whole_number("lanes", lanes, 1, 32)
+        lanes = whole_number("lanes", lanes, 1, MOST_LANES)
         if lanes & (lanes - 1):
             raise SettingError(f"lanes must be a power of two, not {lanes}")
     if block is not None:
@@ -43,15 +48,41 @@ def choose_plan(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
             "so it runs only on the cpu back end's fused engine"
         )
     if wishes.engine == "staged":
-        return Staged(shape, hardware, wishes)
+        return Staged(shape, hardware, wishes if on_cpu else _within_a_warp(wishes, hardware))
     if wishes.form is not None and (wishes.form == Flat.form) != on_cpu:
         raise SettingError(f"form {wishes.form!r} needs the {'cuda' if on_cpu else 'cpu'} back end")
     if on_cpu:
         return Flat(shape, hardware)
-    resident = None if wishes.form == Streaming.form else Resident.best(shape, hardware, wishes)
-    if resident is None and wishes.form == Resident.form:
+    if wishes.form in (Ahead.form, Sweeping.form) and not hardware.cooperative:
         raise SettingError(
-            f"{shape.pop} particles of {shape.dim} variables do not fit the resident form's one "
-            "block with these lanes and block_size; leave form unset"
+            f"the {wishes.form} form needs cooperative launches, which this card does not have; "
+            "leave form unset"
         )
-    return resident or Streaming(shape, hardware, wishes)
+    if plans := candidate_plans(shape, hardware, wishes):
+        return plans[0]
+    if wishes.form not in (None, Streaming.form):
+        raise SettingError(
+            f"{shape.pop} particles of {shape.dim} variables do not fit the {wishes.form} form "
+            "with these lanes and block_size; leave form unset"
+        )
+    return Streaming(shape, hardware, _within_a_warp(wishes, hardware))
+
+
+def candidate_plans(shape: Shape, hardware: Hardware, wishes: Wishes) -> list[Plan]:
+    """Every layout that holds particles in registers and fits, with the likely fastest first."""
+    if shape.runs * shape.pop > MOST_PARTICLES:
+        return []
+    plans: list[Plan] = []
+    for kind in _HOLDING if hardware.cooperative else (Resident,):
+        if wishes.form in (None, kind.form) and kind.form not in wishes.refused:
+            plans += kind.candidates(shape, hardware, wishes)
+    return sorted(plans, key=lambda plan: plan.cycles)
+
+
+def _within_a_warp(wishes: Wishes, hardware: Hardware) -> Wishes:
+    if wishes.lanes and wishes.lanes > hardware.warp:
+        raise SettingError(
+            f"lanes must be at most {hardware.warp} here, not {wishes.lanes}: wider teams need the "
+            "resident, ahead or sweeping form, and an objective made of terms"
+        )
+    return wishes

@@ -17,6 +17,7 @@ class Flat(Plan):
     engine = "fused"
     form = "flat"
     source = "swarm/engines/flat.cpp"
+    last_resort = True
 
     def __init__(self, shape: Shape, hardware: Hardware) -> None:
         self.lanes = self.max_block = 1

@@ -1,24 +1,28 @@
 """What every form of every engine must say: what to compile, allocate and launch."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import ClassVar, NamedTuple
 
 from sso.continuous.layout import Array, Shape
 
 LARGEST_BLOCK = 1024
+MOST_LANES = 256
 
 # Waking a CPU thread and waiting for it costs about as much as moving this many variables.
 _VARIABLES_WORTH_A_THREAD = 16384
 
 
 class Wishes(NamedTuple):
-    """The user's say in a plan. None leaves the choice to us."""
+    """The user's say in a plan, where None leaves the choice to us, and then the tuner's."""
 
     engine: str = "auto"
     form: str | None = None
     lanes: int | None = None
     block_size: int | None = None
+    spare_registers: int = 0
+    refused: tuple[str, ...] = ()  # forms
 
 
 class Launch(NamedTuple):
@@ -27,6 +31,8 @@ class Launch(NamedTuple):
     threads: int
     generation: int
     last_generation: int
+    cooperative: bool = False
+    shared_bytes: int = 0
 
 
 class Plan(ABC):
@@ -35,11 +41,18 @@ class Plan(ABC):
     engine: ClassVar[str]
     form: ClassVar[str]
     source: ClassVar[str]
+    last_resort: ClassVar[bool] = False  # it runs any size, and nothing can stand in for it
 
     lanes: int
     chunks: int  # of 4 * lanes variables in a row: exact, or a bound, as the form's file says
+    seats: int = 1  # particles that a team holds at once
     max_block: int
     arrays: tuple[Array, ...] = ()
+    arguments: Mapping[str, float] = MappingProxyType({})  # its own fields of the Swarm struct
+
+    # For the forms that compete with each other.
+    kernel: ClassVar[str]
+    cycles: float  # an estimate for one generation of all runs
 
     @abstractmethod
     def launches(self, first: int, last: int) -> Iterator[Launch]:

@@ -28,6 +28,7 @@ class Staged(Plan):
     engine = "staged"
     form = "staged"
     source = "swarm/engines/staged.cu"
+    last_resort = True
 
     def __init__(self, shape: Shape, hardware: Hardware, wishes: Wishes) -> None:
         particles = shape.runs * shape.pop

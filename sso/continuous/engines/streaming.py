@@ -25,6 +25,7 @@ class Streaming(Plan):
     engine = "fused"
     form = "streaming"
     source = "swarm/engines/streaming.cu"
+    last_resort = True
 
     def __init__(self, shape: Shape, hardware: Hardware, wishes: Wishes) -> None:
         self.lanes = wishes.lanes or min(hardware.warp, power_of_two_from(shape.stride // 4))

@@ -1,0 +1,103 @@
+"""How many of a multiprocessor's cycles a generation takes in each form, for a light objective.
+
+The estimates only rank layouts against each other. Their constants are fitted to the times that
+`python -m experiments.tuner` saves on an H100.
+"""
+
+import math
+
+from sso.continuous.engines.plan import ceil_div
+from sso.continuous.engines.teams import SCHEDULERS, WARP, Groups, Teams
+from sso.continuous.layout import Shape
+from sso.runtime.backend import Hardware
+
+_CHUNK = 166  # a warp's draws, moves and terms
+_SHUFFLE = 6
+_GENERATION = 75  # what a warp does besides its chunks
+_FLOAT64_FACTOR = 1.36
+_LOAD_LATENCY = 950
+_NEWS_ROW = 630  # fetching the row that comes with news
+_SHARE_OF_PEAK_BANDWIDTH = 0.89
+
+
+def resident(teams: Teams, hardware: Hardware, block: int, together: int) -> float:
+    warps = _warps(together * block)
+    barrier = 33 + _news_rate(teams.shape) * (210 + 37 * warps)
+    turns = ceil_div(teams.shape.runs, hardware.processors) / together
+    return turns * (_generation(teams, warps) + barrier)
+
+
+def ahead(teams: Teams, groups: Groups, block: int) -> float:
+    warps, news = _warps(groups.together * block), _news_rate(teams.shape)
+    generation, meeting = _generation(teams, warps), _meeting(groups, warps)
+    overhead = meeting + news * _NEWS_ROW
+    if not teams.shape.rule.peers:
+        in_windows = 2.8 * news * meeting + 1.25 * math.sqrt(meeting * generation * news)
+        overhead = 1 / _overlapped(1 / overhead, 1 / in_windows)
+    return ceil_div(teams.shape.runs, groups.at_once) * (generation + overhead)
+
+
+def meeting_in_generations(teams: Teams, groups: Groups, block: int) -> float:
+    warps = _warps(groups.together * block)
+    return _meeting(groups, warps) / _generation(teams, warps)
+
+
+def sweeping(
+    teams: Teams, hardware: Hardware, groups: Groups, block: int, rows_on_chip: int
+) -> float:
+    shape, particles = teams.shape, groups.particles_per_block
+    row_bytes, on_chip = shape.stride * shape.dtype.itemsize, rows_on_chip / particles
+    rows_moved = 3 - 2 * on_chip
+
+    # Narrow teams meet in shared memory's banks, and touch many lines of the cache at once.
+    conflicts = max(1, math.gcd(row_bytes // 16, 8) / teams.lanes) - 1
+    lines = max(0, WARP / teams.lanes * min(1, row_bytes / 128) - 4)
+    work = _work(teams) + 75 + teams.chunks * (24 * conflicts * on_chip + 0.8 * lines * rows_moved)
+    issuing = groups.together * ceil_div(particles * teams.lanes, WARP) / SCHEDULERS * work
+    waiting = ceil_div(particles * teams.lanes, block) * (_chain(teams) + _LOAD_LATENCY)
+    moving = groups.together * particles * rows_moved * row_bytes
+    moving /= _SHARE_OF_PEAK_BANDWIDTH * hardware.bytes_per_cycle
+
+    meeting = _meeting(groups, _warps(groups.together * block)) + _news_rate(shape) * _NEWS_ROW
+    return ceil_div(shape.runs, groups.at_once) * (_overlapped(issuing, waiting, moving) + meeting)
+
+
+def _news_rate(shape: Shape) -> float:
+    """The share of generations in which gBest changes. Large swarms creep down short valleys."""
+    shortness = min(1, max(0, (24 - shape.dim) / 12)) if shape.dim > 2 else 0
+    return 0.02 + 0.76 * shortness * math.pow(min(1, shape.pop / 30_000), 0.44)
+
+
+def _warps(threads: int) -> int:
+    """On the busiest scheduler."""
+    return ceil_div(threads, WARP * SCHEDULERS)
+
+
+def _meeting(groups: Groups, warps: int) -> float:
+    return 1160 + 230 * warps + 156 * math.log2(groups.blocks)
+
+
+def _generation(teams: Teams, warps: int) -> float:
+    return _overlapped(warps * _work(teams), _chain(teams))
+
+
+def _work(teams: Teams) -> float:
+    """How long a warp keeps its scheduler busy."""
+    particle = teams.chunks * (_CHUNK + _SHUFFLE * _shuffles(teams)) + 10
+    segments = teams.chunks * teams.lanes // WARP if teams.lanes > WARP else 0
+    work = teams.seats * particle + _GENERATION + 3 * segments
+    return work * (_FLOAT64_FACTOR if teams.shape.dtype.itemsize == 8 else 1)
+
+
+def _chain(teams: Teams) -> float:
+    """How long a warp takes if it is alone."""
+    return 1.2 * _work(teams) + 30 + 9 * _shuffles(teams) + 240 * (teams.lanes > WARP)
+
+
+def _shuffles(teams: Teams) -> int:
+    return min(teams.lanes, WARP).bit_length() - 1
+
+
+def _overlapped(*times: float) -> float:
+    """Somewhat more than the longest."""
+    return math.pow(sum(time**3 for time in times), 1 / 3)

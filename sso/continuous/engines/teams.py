@@ -1,0 +1,121 @@
+"""What it takes for teams to hold their particles in registers, as held.cuh does."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sso.continuous.engines.plan import MOST_LANES, Wishes, ceil_div, chunks_in_row
+from sso.continuous.layout import Shape
+from sso.runtime.backend import Hardware
+
+WARP = 32
+SCHEDULERS = 4  # of a multiprocessor; each runs its own warps, from its own registers
+
+_MOST_CHUNKS = 16
+_SEATS = (1, 2, 3, 4, 6, 8)
+_MOST_QUADS_IN_HAND = 12
+_MOST_WIDE_TEAMS = 15  # hardware barriers in a block, less the block's own
+_LARGEST_GBEST_BYTES = 32 * 1024  # a kernel may declare 48 KiB of shared memory
+
+# The registers that a thread may have, by the threads that a multiprocessor must hold.
+_REGISTERS_AT = {1024: 64, 768: 80, 640: 96, 512: 128, 384: 168, 256: 255}
+_WORKING_REGISTERS = 40
+
+
+class Teams(NamedTuple):
+    shape: Shape
+    lanes: int
+    chunks: int
+    seats: int
+    spare_registers: int
+
+    @property
+    def held_bytes(self) -> int:
+        """Of one thread."""
+        return (
+            4 * self.seats * self.chunks * (2 + self.shape.rule.arrays) * self.shape.dtype.itemsize
+        )
+
+    @property
+    def registers(self) -> int:
+        """The fewest with which a thread should not spill."""
+        # nvcc keeps some of each chunk's Philox rounds and addresses between generations.
+        kept = min(2 * self.chunks, 16) if self.lanes == 1 else 4 * self.chunks
+        doubled = 16 if self.shape.dtype.itemsize == 8 else 0
+        working = _WORKING_REGISTERS + kept + doubled + 3 * (self.seats - 1)
+        return self.held_bytes // 4 + working + self.spare_registers
+
+    @property
+    def most_threads(self) -> int:
+        """On one multiprocessor."""
+        return _threads_with(self.registers)
+
+    def bound_for(self, threads: int) -> int:
+        """The launch bound that lets so many threads share a multiprocessor.
+
+        Small swarms all get one roomy bound, and so one compile.
+        """
+        comfortable = _threads_with(self.registers + 32)
+        return min(bound for bound in _REGISTERS_AT if bound >= max(threads, comfortable))
+
+    def block_for(self, particles: int) -> int:
+        return ceil_div(ceil_div(particles, self.seats) * self.lanes, WARP) * WARP
+
+    def allows_block(self, threads: int) -> bool:
+        whole = threads % self.lanes == 0 and threads <= self.most_threads
+        return whole and (self.lanes <= WARP or threads // self.lanes <= _MOST_WIDE_TEAMS)
+
+    @property
+    def gbest_bytes(self) -> int:
+        return 4 * self.lanes * self.chunks * self.shape.dtype.itemsize
+
+    def shared_bytes_left(self, hardware: Hardware, blocks: int) -> int:
+        """For each of so many blocks on a multiprocessor, after what the kernel itself declares."""
+        exchange = 8 * self.shape.dtype.itemsize * self.chunks * self.most_threads // WARP
+        declared = self.gbest_bytes + 1024 + (exchange if self.lanes > WARP else 0)
+        return hardware.shared_bytes // blocks - 1024 - declared  # CUDA keeps 1 KiB a block
+
+
+class Groups(NamedTuple):
+    """How the blocks of a launch share the runs, as in group.cuh."""
+
+    at_once: int
+    blocks: int  # in each
+    particles_per_block: int
+    together: int  # blocks on one multiprocessor
+
+    @classmethod
+    def spread(cls, teams: Teams, hardware: Hardware, at_once: int, together: int) -> "Groups":
+        """As evenly as can be, though each block gets a warp for each scheduler."""
+        share = ceil_div(teams.shape.pop, hardware.processors * together // at_once)
+        least = SCHEDULERS * WARP * teams.seats // teams.lanes
+        return cls.of(teams, hardware, at_once, min(max(share, least), teams.shape.pop))
+
+    @classmethod
+    def of(
+        cls, teams: Teams, hardware: Hardware, at_once: int, particles_per_block: int
+    ) -> "Groups":
+        blocks = ceil_div(teams.shape.pop, particles_per_block)
+        together = ceil_div(at_once * blocks, hardware.processors)
+        return cls(at_once, blocks, particles_per_block, together)
+
+
+def possible_teams(shape: Shape, wishes: Wishes, hands: bool = False) -> Iterator[Teams]:
+    """With `hands`, a single lane may hold several short particles, as in hand.cuh."""
+    # A whole-point objective is scored by one lane, which waits only for its own warp.
+    widest = WARP if shape.whole_point else MOST_LANES
+    for lanes in (2**k for k in range(widest.bit_length())):
+        chunks = chunks_in_row(shape, lanes)
+        if chunks > _MOST_CHUNKS or not (
+            lanes == wishes.lanes if wishes.lanes else lanes < shape.stride // 2
+        ):
+            continue
+        most_seats = _MOST_QUADS_IN_HAND // chunks if hands and lanes == 1 else 1
+        for seats in _SEATS:
+            teams = Teams(shape, lanes, chunks, seats, wishes.spare_registers)
+            useful = seats == 1 or (seats <= most_seats and seats * WARP <= shape.pop)
+            if useful and teams.most_threads and teams.gbest_bytes <= _LARGEST_GBEST_BYTES:
+                yield teams
+
+
+def _threads_with(registers: int) -> int:
+    return max((size for size, most in _REGISTERS_AT.items() if most >= registers), default=0)
