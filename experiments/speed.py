@@ -1,27 +1,26 @@
-"""Times whole warm `minimize` calls beside SSO in JAX and in NumPy, and compares what they reach.
+"""Times whole warm `minimize` calls beside their peers, and compares what they reach.
 
     python -m experiments.speed [--workloads paper batch] [--contenders cuda jax] [--json FILE]
+                                [--objective rastrigin] [--dtype float64]
 
-Without a GPU or JAX, those rows say "not measured". It exits with 1 if any contender's mean best
-value is far from the first one's, because its time would then mean nothing.
+Without a GPU or a peer, those rows say "not measured". It exits with 1 if any SSO's mean best value
+is far from the first one's, because its time would then mean nothing.
 """
 
 import argparse
+import importlib.metadata
 import json
-import os
 import statistics
 import sys
-import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 import sso
 from experiments.peers import numpy_sso
-from experiments.workloads import WORKLOADS, Workload
+from experiments.timing import import_jax_peer, timed_calls
+from experiments.workloads import UPPER, WORKLOADS, Workload
 from sso.files import check_writable, save
 
 OURS: dict[str, dict[str, Any]] = {
@@ -30,11 +29,10 @@ OURS: dict[str, dict[str, Any]] = {
     "cpu-all": {"backend": "cpu"},
     "cpu-1": {"backend": "cpu", "threads": 1},
 }
-PEERS = ("jax", "numpy")
+PSO_PEERS = ("evosax", "evox")
+PEERS = ("jax", "numpy", *PSO_PEERS)
 PEER_OF = {"cuda": "jax", "cuda-staged": "jax", "cpu-all": "numpy", "cpu-1": "numpy"}
 
-REPEATS = 9
-SECONDS_FOR_REPEATS = 3.0  # a slow contender gets fewer, and at least one
 RUN_TO_RUN_DEVIATION = 0.12  # of the best value, as a share of it: Table 6 of the paper
 
 
@@ -70,34 +68,39 @@ def our_contender(hardware: dict[str, Any]) -> Contender:
 
 
 def peer_contender(name: str) -> Contender:
+    best_values: Callable[[Workload, int], Any]
     if name == "numpy":
-        return Contender(
-            "one CPU thread", lambda _: f"NumPy {np.__version__}", numpy_sso.best_values
-        )
-    # Otherwise JAX takes three quarters of the card at once.
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    import jax
+        device, best_values = "one CPU thread", numpy_sso.best_values
+    elif name == "evox":
+        from experiments.peers import evox_pso
 
-    from experiments.peers import jax_sso
+        device, best_values = evox_pso.device_name(), evox_pso.best_values
+    else:
+        jax_sso = import_jax_peer()
+        device, best_values = jax_sso.device_name(), jax_sso.best_values
+        if name == "evosax":
+            from experiments.peers.evosax_pso import best_values
 
     def warm_up(workload: Workload) -> str:
-        jax_sso.best_values(workload, 0)
-        return f"JAX {jax.__version__}"
+        if name != "numpy":
+            best_values(workload, 0)
+        return f"{name} {importlib.metadata.version(name)}"
 
-    return Contender(jax_sso.device_name(), warm_up, jax_sso.best_values)
+    return Contender(device, warm_up, best_values)
 
 
-def measure(workload_name: str, name: str, contender: Contender) -> Timing:
-    workload = WORKLOADS[workload_name]
+def can_run(name: str, workload: Workload) -> bool:
+    if name in OURS or name == "jax":
+        return True
+    usual = (workload.objective, workload.dtype) == ("rosenbrock", "float32")
+    return usual and (name != "evox" or workload.runs == 1)
+
+
+def measure(workload_name: str, workload: Workload, name: str, contender: Contender) -> Timing:
     remark = contender.warm_up(workload)
-    seconds: list[float] = []
-    values: list[float] = []
-    while len(seconds) < REPEATS and sum(seconds) < SECONDS_FOR_REPEATS:
-        started = time.perf_counter()
-        found = contender.best_values(workload, len(seconds) + 1)
-        seconds.append(time.perf_counter() - started)
-        values.extend(found.tolist())
-    mean = statistics.fmean(values)
+    calls = list(timed_calls(lambda seed: contender.best_values(workload, seed)))
+    values = [value for _, found in calls for value in found.tolist()]
+    seconds, mean = [took for took, _ in calls], statistics.fmean(values)
     return Timing(workload_name, name, contender.device, remark, seconds, len(values), mean)
 
 
@@ -108,17 +111,18 @@ def reach_similar_values(a: Timing, b: Timing) -> bool:
 
 
 def report(timings: dict[str, Timing]) -> bool:
-    first = next(iter(timings.values()))
+    sso_timings = [timing for name, timing in timings.items() if name not in PSO_PEERS]
     all_similar = True
     for name, timing in timings.items():
         peer = timings.get(PEER_OF.get(name, ""))
         speedup = f"{peer.median / timing.median:.2f}x {peer.contender}" if peer else ""
-        similar = reach_similar_values(timing, first)
+        similar = name in PSO_PEERS or reach_similar_values(timing, sso_timings[0])
         all_similar &= similar
+        verdict = "PSO" if name in PSO_PEERS else "similar" if similar else "DIFFERENT"
         spread = f"{1e3 * min(timing.seconds):.2f}-{1e3 * max(timing.seconds):.2f}"
         print(
             f"{timing.workload:6} {name:12} {1e3 * timing.median:10.2f} ms  {speedup:14} "
-            f"best {timing.mean_best:8.0f} {'similar' if similar else 'DIFFERENT':9} "
+            f"best {timing.mean_best:8.1f} {verdict:9} "
             f"{len(timing.seconds)} calls, {spread} ms; {timing.remark}",
             flush=True,
         )
@@ -130,6 +134,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--contenders", nargs="+", choices=names, default=names)
+    parser.add_argument("--objective", choices=UPPER, default="rosenbrock")
+    parser.add_argument("--dtype", choices=("float32", "float64"), default="float32")
     parser.add_argument("--json", type=Path, metavar="FILE", help="save every timing")
     arguments = parser.parse_args()
     if arguments.json:
@@ -147,9 +153,15 @@ def main() -> int:
             print(f"{name}: not measured: {error}")
 
     saved, all_similar = [], True
-    for workload in arguments.workloads if contenders else ():
+    for label in arguments.workloads if contenders else ():
         print()
-        timings = {name: measure(workload, name, each) for name, each in contenders.items()}
+        workload = WORKLOADS[label]._replace(objective=arguments.objective, dtype=arguments.dtype)
+        timings = {}
+        for name, contender in contenders.items():
+            if can_run(name, workload):
+                timings[name] = measure(label, workload, name, contender)
+            else:
+                print(f"{label:6} {name:12} not measured: this peer is not written for this job")
         all_similar &= report(timings)
         saved += [asdict(timing) for timing in timings.values()]
         if arguments.json:

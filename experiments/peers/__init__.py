@@ -1,1 +1,1 @@
-"""SSO on float32 Rosenbrock in other libraries, each as fast as we could make it."""
+"""The same jobs in other libraries, each as fast as we could make it."""

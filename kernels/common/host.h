@@ -51,7 +51,8 @@ int run_grid(void (*kernel)(Arguments), u32 blocks, u32 threads, const void* arg
         for (u32 block = 0; block < blocks; ++block) run_block(block);
         return 0;
     }
-#pragma omp parallel for schedule(guided) num_threads(threads)
+    // In small shares, so that one slow core cannot hold up the rest.
+#pragma omp parallel for schedule(dynamic, blocks / (64 * threads) + 1) num_threads(threads)
     for (u32 block = 0; block < blocks; ++block) run_block(block);
     return 0;
 }

@@ -99,15 +99,19 @@ class Swarm:
 
         return self._unpadded("gbest", view("gbest")), view("gbest_score"), view("history")
 
-    def _launch(self, launch: Launch) -> None:
+    def arguments_for(self, launch: Launch) -> ctypes.Structure:
+        """The kernels' argument. It is reused for the next launch."""
         self._arguments.generation = launch.generation
         self._arguments.last_generation = launch.last_generation
+        return self._arguments
+
+    def _launch(self, launch: Launch) -> None:
         grid = (launch.kernel, launch.blocks, launch.threads)
         if launch.cooperative:
             self._clear("mailboxes")
-            self.module.launch_cooperative(*grid, launch.shared_bytes, self._arguments)
+            self.module.launch_cooperative(*grid, launch.shared_bytes, self.arguments_for(launch))
         else:
-            self.module.launch(*grid, self._arguments)
+            self.module.launch(*grid, self.arguments_for(launch))
 
     def _clear(self, name: str) -> None:
         array, address = self._locate(name)

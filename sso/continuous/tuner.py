@@ -15,7 +15,7 @@ from sso.runtime.backend import Backend
 
 # So little stays in the cache, and costs less than a roomier layout.
 _HARMLESS_SPILL_BYTES = 32
-_MOST_SPARE_REGISTERS = 64
+_MOST_SPARE_REGISTERS = 128
 
 
 class Tuner:
@@ -59,8 +59,10 @@ def _with_enough_registers(job: Job, backend: Backend) -> Job:
         spilled = spilled_bytes(job)
         if spilled <= _HARMLESS_SPILL_BYTES:
             return job
-        spare = min(spilled // 4 + 8, _MOST_SPARE_REGISTERS)
-        roomier = job.replan(backend.hardware, job.wishes._replace(spare_registers=spare))
+        for spare in range(min(spilled // 4, 48) + 8, _MOST_SPARE_REGISTERS, 16):
+            roomier = job.replan(backend.hardware, job.wishes._replace(spare_registers=spare))
+            if roomier.recipe != job.recipe:
+                break
         # An array in the objective lies in local memory under any plan.
         helps = not roomier.plan.last_resort and spilled_bytes(roomier) <= spilled // 2
         return roomier if helps else job

@@ -5,8 +5,10 @@ import sys
 
 import pytest
 
-from experiments import speed
-from experiments.workloads import WORKLOADS, Workload
+from experiments import floors, growth, speed
+from experiments.workloads import WORKLOADS, Workload, random_shapes
+from sso.study.plots import Curve
+from tests.support.common import run_python
 
 
 @pytest.fixture
@@ -44,3 +46,41 @@ def test_a_missing_peer_is_not_measured(run_benchmark, monkeypatch, capsys):
     monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     assert run_benchmark("cpu-1", "jax")[0] == 0
     assert "jax: not measured" in capsys.readouterr().out
+
+
+def test_random_shapes_repeat_and_span_their_ranges():
+    shapes = random_shapes(200, seed=1)
+    assert shapes[:30] == random_shapes(30, seed=1) != random_shapes(30, seed=2)
+    for field, low, high in (("pop", 10, 100_000), ("dim", 2, 2000), ("runs", 1, 1000)):
+        sizes = [getattr(shape, field) for shape in shapes]
+        assert low <= min(sizes) < 2 * low
+        assert high / 2 < max(sizes) <= high
+        assert any(size % 2 for size in sizes if size > 1)
+
+
+def test_the_steepest_step_is_found_beyond_the_rise_in_work():
+    curve = Curve([10, 100, 110, 220], [1, 9, 18, 30])
+    assert growth.steepest_step(curve) == [4, "100 to 110", pytest.approx(1.1), pytest.approx(2)]
+
+
+def test_rows_moved_counts_one_row_less_after_an_improvement(cpu):
+    # Rosenbrock of one variable is 0 everywhere, so only the first population improves.
+    assert floors.rows_moved(Workload(7, 1, 5), cpu) == 7 + 2 * 7 + 4 * 3 * 7
+    assert 7 + 5 * 2 * 7 <= floors.rows_moved(Workload(7, 50, 5), cpu) < 7 + 2 * 7 + 4 * 3 * 7
+
+
+@pytest.mark.parametrize(
+    "script", ["floors", "growth", "overheads", "shapes", "splitting", "tuner"]
+)
+def test_a_script_that_needs_a_gpu_says_so(script):
+    done = run_python("-m", f"experiments.{script}", CUDA_VISIBLE_DEVICES="")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.startswith("error: ")
+    assert "GPU" in done.stderr
+
+
+def test_cores_are_compared_with_one():
+    done = run_python("-m", "experiments.cores", "--generations", 1, OMP_NUM_THREADS=2)
+    rows = [line.split(" | ") for line in done.stdout.splitlines() if line[2:3].isdigit()]
+    assert [row[0] for row in rows] == ["| 1", "| 2"]
+    assert rows[0][2] == "100%"

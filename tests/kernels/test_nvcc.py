@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 import sso
+from experiments.floors import PHILOX_RATE
 from experiments.paper.machine import PEAK_KERNEL
 from experiments.paper.variants import GENERATORS, LAYOUTS
 from sso.continuous.engines.choose import check_wishes
@@ -55,7 +56,7 @@ def test_every_objective(tmp_path, objective):
     assert nvcc(tmp_path, recipe(objective, "streaming", sso.SSO(cg=1)), "-arch=sm_90") == (0, "")
 
 
-@pytest.mark.parametrize("plain", [PROBE, PEAK_KERNEL, LAYOUTS, GENERATORS])
+@pytest.mark.parametrize("plain", [PROBE, PEAK_KERNEL, PHILOX_RATE, LAYOUTS, GENERATORS])
 def test_kernels_outside_the_engines(tmp_path, plain):
     if plain is GENERATORS and not find_toolkit().has_curand():
         pytest.skip("cuRAND's headers are missing")

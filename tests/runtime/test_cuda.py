@@ -65,9 +65,9 @@ def test_large_buffers_are_given_back():
 def test_indices_hold_past_two_to_the_31_elements():
     settings = {"dim": 2048, "algorithm": sso.SSO(pop=1024), "generations": 2, "seed": 1}
     last = sso.minimize("sphere", **settings, first_run=1099, backend="cpu")
-    for engine in ("fused", "staged"):
+    for form in ("ahead", "sweeping", "streaming", "staged"):
         try:
-            batch = sso.minimize("sphere", **settings, runs=1100, backend="cuda", engine=engine)
+            batch = sso.minimize("sphere", **settings, runs=1100, backend="cuda", form=form)
         except sso.SizeError:
             pytest.skip("the card has too little memory")
         assert_same_bits({"run_x": batch.run_x[-1:]}, last, ["run_x"])

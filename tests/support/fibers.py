@@ -30,7 +30,7 @@ class FiberBackend(CpuBackend):
     def __init__(self, backwards=False, processors=3, **attributes):
         super().__init__(threads=1, openmp=False)
         self.compiler = dataclasses.replace(
-            self.compiler, flags=(*self.compiler.flags, "-O1", "-pthread")
+            self.compiler, flags=(*self.compiler.flags, "-O0", "-pthread")
         )
         self.hardware = Hardware(32, processors, 228 * 1024, True)._replace(**attributes)
         self._backwards = backwards

@@ -13,6 +13,7 @@ from sso.runtime.backend import Hardware
 
 _CHUNK = 166  # a warp's draws, moves and terms
 _SHUFFLE = 6
+_SERIAL_VARIABLE = 10  # a guess, for an objective that one lane evaluates
 _GENERATION = 75  # what a warp does besides its chunks
 _FLOAT64_FACTOR = 1.36
 _LOAD_LATENCY = 950
@@ -84,6 +85,8 @@ def _generation(teams: Teams, warps: int) -> float:
 def _work(teams: Teams) -> float:
     """How long a warp keeps its scheduler busy."""
     particle = teams.chunks * (_CHUNK + _SHUFFLE * _shuffles(teams)) + 10
+    if teams.shape.whole_point:
+        particle += _SERIAL_VARIABLE * teams.shape.dim
     segments = teams.chunks * teams.lanes // WARP if teams.lanes > WARP else 0
     work = teams.seats * particle + _GENERATION + 3 * segments
     return work * (_FLOAT64_FACTOR if teams.shape.dtype.itemsize == 8 else 1)

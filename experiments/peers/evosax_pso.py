@@ -1,0 +1,43 @@
+"""evosax has no SSO, so this is its PSO: one `jit` of `vmap` over `lax.scan`."""
+
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from evosax.algorithms import PSO
+from numpy.typing import NDArray
+
+from experiments.peers.jax_sso import OBJECTIVES
+from experiments.workloads import UPPER, Workload
+
+
+def best_values(workload: Workload, seed: int) -> NDArray[np.floating[Any]]:
+    _, scores = jax.device_get(_compiled_runs(workload, seed))
+    return np.asarray(scores)
+
+
+def _all_runs(workload: Workload, seed: Any) -> Any:
+    keys = jax.random.split(jax.random.key(seed), workload.runs)
+    return jax.vmap(partial(_one_run, workload))(keys)
+
+
+_compiled_runs = jax.jit(_all_runs, static_argnums=0)
+
+
+def _one_run(workload: Workload, key: Any) -> Any:
+    objective, upper = OBJECTIVES[workload.objective], UPPER[workload.objective]
+    pso = PSO(workload.pop, jnp.zeros(workload.dim))
+    settings = pso.default_params
+
+    def generation(state: Any, key: Any) -> Any:
+        x, state = pso.ask(key, state, settings)
+        state, _ = pso.tell(key, x, objective(x), state, settings)
+        return state, None
+
+    keys = jax.random.split(key, workload.generations + 1)
+    x = jax.random.uniform(keys[0], (workload.pop, workload.dim), minval=-upper, maxval=upper)
+    state = pso.init(keys[0], x, objective(x), settings)
+    state, _ = jax.lax.scan(generation, state, keys[1:], unroll=10)
+    return state.best_solution, state.best_fitness
