@@ -74,7 +74,10 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
     no_generations = our_seconds(paper._replace(generations=0), _CALLS, backend=backend)
     rows: list[list[Cell]] = [
-        ["A warm `paper` call outside its kernel", 1e3 * outside_kernels(paper, backend)],
+        [
+            "A warm call of the paper workload, outside its kernel",
+            1e3 * outside_kernels(paper, backend),
+        ],
         ["A whole warm call of no generations", 1e3 * no_generations],
     ]
     with tempfile.TemporaryDirectory() as cache:

@@ -52,6 +52,7 @@ def time_job(job: Job, backend: sso.CudaBackend) -> dict[str, Any]:
         "form": plan.form,
         "lanes": plan.lanes,
         "seats": plan.seats,
+        "known_dim": plan.known_dim,
         "blocks": launch.blocks,
         "threads": launch.threads,
         "max_block": plan.max_block,

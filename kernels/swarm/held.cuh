@@ -50,7 +50,17 @@ struct Held {
                               quad_start(chunk), gbest.chunk[chunk], slices[chunk]);
             scorer.add(chunk, slices[chunk].x);
         }
+        forget_padding();
         return scorer.score();
+    }
+
+    // So that the compiler need neither compute it nor keep it.
+    DEVICE void forget_padding() {
+        Slice& last = slices[CHUNKS - 1];
+        UNROLL for (int j = KNOWN_DIM % 4; j > 0 && j < 4; ++j) {
+            last.x.value[j] = last.pbest.value[j] = 0;
+            UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) last.extra[k].value[j] = 0;
+        }
     }
 
     DEVICE void keep_as_pbest(real score) {
@@ -71,6 +81,7 @@ struct Held {
             UNROLL for (int k = 0; k < Rule::ARRAYS; ++k)
                 slice.extra[k] = load_quad(extra_row(swarm, k, seat.run, seat.particle) + i);
         }
+        forget_padding();
         if (seat.taken) best_score = pbest_score(swarm, generation, seat.run, seat.particle);
     }
 

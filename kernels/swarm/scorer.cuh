@@ -35,7 +35,7 @@ struct Scorer {
         real result = 0;
         if (seat.taken && lane() == 0)
             result =
-                objective::evaluate(point_row(swarm, seat.run, seat.particle), swarm.dim, nullptr);
+                objective::evaluate(point_row(swarm, seat.run, seat.particle), dim_of(swarm), nullptr);
         __syncwarp();
         return from_lane(0, result);
     }
@@ -49,7 +49,7 @@ DEVICE Term total_in_warp(const Swarm& swarm, const real* x, int chunk, int chun
     const bool inside = chunk + (REACH > 1 ? 2 : 1) < chunks;
     const int i = quad_start(chunk);
     Term terms[4];
-    UNROLL for (int j = 0; j < 4; ++j) terms[j] = term_at(x + j, i + j, swarm.dim, inside);
+    UNROLL for (int j = 0; j < 4; ++j) terms[j] = term_at(x + j, i + j, dim_of(swarm), inside);
     return join_lanes(join(join(terms[0], terms[1]), join(terms[2], terms[3])));
 }
 
@@ -70,7 +70,7 @@ struct Scorer {
 
     DEVICE real score() {
         add_terms(chunks - 1, held);
-        return finish_score(tree.total(chunks), swarm.dim);
+        return finish_score(tree.total(chunks), dim_of(swarm));
     }
 
   private:

@@ -1,7 +1,7 @@
 // The one argument of every swarm kernel, and where everything lies in memory.
 //
 // sso/continuous/layout.py mirrors the struct. Rows are particle-major and padded to `stride`, a
-// multiple of four; the padding is moved like any variable and never scored.
+// multiple of four; the padding may be moved like any variable, but is never scored.
 #pragma once
 
 #include "rule.cuh"
@@ -40,6 +40,9 @@ struct Swarm {
         double room_for_parameters[16];
     };
 };
+
+// A form that holds short rows in registers has their length compiled in, and skips the padding.
+DEVICE int dim_of(const Swarm& swarm) { return KNOWN_DIM ? KNOWN_DIM : swarm.dim; }
 
 // A call has at most 2^30 particles, so rows are counted in 32 bits, and elements in 64.
 DEVICE u32 particle_number(const Swarm& swarm, int run, int particle) {

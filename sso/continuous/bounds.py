@@ -12,10 +12,11 @@ from sso.errors import SettingError, SettingTypeError
 
 Reals = NDArray[np.floating[Any]]
 
+_MOST_PAIRS_KEPT = 4096
 _FORMS = "a (lower, upper) pair, one such pair for each variable, or a scipy.optimize.Bounds"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Box:
     """Arrays with an entry for each variable, or with a single one that all variables share."""
 
@@ -32,12 +33,12 @@ class Box:
 def make_box(bounds: Any, dim: int | None, dtype: np.dtype[Any]) -> tuple[Box, int]:
     """Returns the box and the number of variables."""
     if dim and type(bounds) is tuple and tuple(map(type, bounds)) == (float, float):
-        return _common_box(struct.pack("dd", *bounds), dtype), dim  # the usual case, quickly
+        return _kept_box(struct.pack("dd", *bounds), dtype), dim  # the usual case, quickly
     pairs = _as_pairs(bounds, dim)
     if pairs.ndim == 1:
         if dim is None:
             raise SettingError("give dim, the number of variables, or bounds for each variable")
-        return _common_box(pairs.tobytes(), dtype), dim
+        return _kept_box(pairs.tobytes(), dtype), dim
     if len(pairs) == 0:
         raise SettingError("bounds is empty, and a problem needs at least 1 variable")
     if dim is not None and dim != len(pairs):
@@ -47,7 +48,9 @@ def make_box(bounds: Any, dim: int | None, dtype: np.dtype[Any]) -> tuple[Box, i
             f"variable {min(dim, len(pairs))} {odd_one}"
         )
     if (pairs == pairs[0]).all():
-        return _common_box(pairs[0].tobytes(), dtype), len(pairs)
+        return _kept_box(pairs[0].tobytes(), dtype), len(pairs)
+    if len(pairs) <= _MOST_PAIRS_KEPT:
+        return _kept_box(pairs.tobytes(), dtype), len(pairs)
     return _rounded_box(pairs, dtype), len(pairs)
 
 
@@ -77,8 +80,8 @@ def _as_floats(values: Any) -> Reals | None:
 
 
 @lru_cache(maxsize=64)
-def _common_box(pair: bytes, dtype: np.dtype[Any]) -> Box:
-    return _rounded_box(np.frombuffer(pair).reshape(1, 2), dtype)
+def _kept_box(pairs: bytes, dtype: np.dtype[Any]) -> Box:
+    return _rounded_box(np.frombuffer(pairs).reshape(-1, 2), dtype)
 
 
 def _rounded_box(pairs: Reals, dtype: np.dtype[Any]) -> Box:

@@ -59,6 +59,14 @@ def as_algorithm(algorithm: str | Algorithm) -> Algorithm:
     return algorithm if isinstance(algorithm, Algorithm) else algorithm_class(algorithm)()
 
 
+def check_counts(generations: int, runs: int, first_run: int) -> tuple[int, int, int]:
+    return (
+        whole_number("generations", generations, 0, MOST_GENERATIONS),
+        whole_number("runs", runs, 1),
+        whole_number("first_run", first_run, 0),
+    )
+
+
 def make_job(
     problem: Problem,
     algorithm: Algorithm,
@@ -68,10 +76,9 @@ def make_job(
     runs: int = 1,
     first_run: int = 0,
 ) -> Job:
-    generations = whole_number("generations", generations, 0, MOST_GENERATIONS)
-    first_run = whole_number("first_run", first_run, 0)
+    generations, runs, first_run = check_counts(generations, runs, first_run)
     shape = Shape(
-        runs=whole_number("runs", runs, 1),
+        runs=runs,
         pop=algorithm.pop,
         dim=problem.dim,
         dtype=problem.dtype,
@@ -99,6 +106,7 @@ def _recipe(objective: Objective, algorithm: Algorithm, shape: Shape, plan: Plan
         "LANES": plan.lanes,
         "CHUNKS": plan.chunks,
         "SEATS": plan.seats,
+        "KNOWN_DIM": plan.known_dim,
         "MAX_BLOCK": plan.max_block,
         "COMMON_BOUNDS": shape.common_bounds,
         "SHIFTED": shape.shifted,

@@ -10,6 +10,7 @@ import numpy as np
 from sso.continuous.algorithms import MOST_PARAMETERS, RuleFile
 
 MOST_PARTICLES = 2**30  # in all runs of a call
+FOUND_ARRAYS = ("gbest", "gbest_score", "history")  # they come first, so one copy fetches them
 
 _ALIGNMENT = 256
 _POINTERS = (
@@ -63,7 +64,7 @@ class Layout(NamedTuple):
     arrays: dict[str, Array]
     offsets: dict[str, int]
     size: int
-    results_size: int  # gbest, gbest_score and history come first, so one copy fetches them
+    results_size: int  # of the FOUND_ARRAYS
 
 
 @lru_cache(maxsize=256)

@@ -1,27 +1,25 @@
 """`minimize`: from settings to a result."""
 
-import math
 import os
 import time
 import weakref
+from collections.abc import Hashable
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
 from numpy.typing import DTypeLike
 
 from sso.checks import whole_number
 from sso.continuous.algorithms import Algorithm
 from sso.continuous.engines.choose import check_wishes
 from sso.continuous.engines.plan import Plan
-from sso.continuous.history import read_history
-from sso.continuous.job import Job, as_algorithm, make_job
+from sso.continuous.job import Job, as_algorithm, check_counts, make_job
 from sso.continuous.objectives import ObjectiveLike
 from sso.continuous.problem import LARGEST_SEED, make_problem
-from sso.continuous.swarm import Swarm, place_swarm
+from sso.continuous.run import Built, OutdatedError, run_job
 from sso.continuous.tuner import tuner_for
 from sso.errors import LaunchRefusedError
-from sso.pacing import HeldInterrupt, Pace, run_in_slices
+from sso.pacing import Pace
 from sso.result import Result
 from sso.runtime.backend import Backend, Module
 from sso.runtime.choose import choose_backend
@@ -79,47 +77,30 @@ def minimize(
     if algorithm.sequential and backend == "auto":
         backend = "cpu"
     backend = choose_backend(backend, threads)
-    job = make_job(problem, algorithm, backend.hardware, wishes, generations, runs, first_run)
+    counts = check_counts(generations, runs, first_run)
 
+    # A call that differs from an earlier one only in its seed starts at once.
+    earlier = _earlier_call(weakref.ref(backend), problem, algorithm, wishes, counts)
+    if earlier.built:
+        try:
+            return run_job(earlier.built, seed, backend, progress, unchecked=True)
+        except (OutdatedError, LaunchRefusedError):
+            earlier.built = None
+
+    job = make_job(problem, algorithm, backend.hardware, wishes, *counts)
     started = time.perf_counter()
     tuner = tuner_for(job, backend)
     job = tuner.fit(job, backend)
     while True:
+        built = _build(job, backend)
+        compile_seconds = time.perf_counter() - started
         try:
-            return _run(job, seed, backend, progress, time.perf_counter() - started)
+            result = run_job(built, seed, backend, progress, unchecked=False)
         except LaunchRefusedError as refusal:
             job = tuner.fall_back(job, backend, refusal)
-
-
-def _run(job: Job, seed: int, backend: Backend, progress: bool, tuning_seconds: float) -> Result:
-    with place_swarm(job, seed, backend) as swarm, HeldInterrupt() as interrupt:
-        started = time.perf_counter()
-        pace = _pace(weakref.ref(swarm.module), job.plan)
-        done = run_in_slices(swarm.advance, job.generations, pace, interrupt, progress)
-        result = _findings(swarm, done)
-        seconds = time.perf_counter() - started
-
-    problem, algorithm = job.problem, job.algorithm
-    success, message = _verdict(result.fun, done, interrupt.heard)
-    result.update(
-        success=success,
-        message=message,
-        interrupted=interrupt.heard,
-        objective=problem.objective.name,
-        algorithm={"name": algorithm.name, "pop": algorithm.pop, **algorithm.parameters()},
-        seed=seed,
-        first_run=job.first_run,
-        shift=problem.shift,
-        dtype="float32" if problem.dtype == np.float32 else "float64",
-        backend=backend.name,
-        device=backend.device,
-        engine=job.plan.engine,
-        form=job.plan.form,
-        memory_bytes=job.layout.size,
-        seconds=seconds,
-        compile_seconds=tuning_seconds + swarm.compile_seconds,
-    )
-    return result
+        else:
+            earlier.built, result.compile_seconds = built, compile_seconds
+            return result
 
 
 def _new_seed() -> int:
@@ -127,38 +108,23 @@ def _new_seed() -> int:
     return int.from_bytes(os.urandom(8), "little") >> 11
 
 
+class _Call:
+    built: Built | None = None
+
+
+@lru_cache(maxsize=64)
+def _earlier_call(*settings: Hashable) -> _Call:
+    return _Call()
+
+
+def _build(job: Job, backend: Backend) -> Built:
+    with backend.active():
+        job.check_fits(backend)
+        module = backend.load(job.recipe)
+    return Built(job, module, _pace(weakref.ref(module), job.plan))
+
+
 @lru_cache(maxsize=256)
 def _pace(module: weakref.ref[Module], plan: Plan) -> Pace:
     """Kept between calls, so that a short job that is repeated takes a single launch."""
     return Pace()
-
-
-def _findings(swarm: Swarm, generations: int) -> Result:
-    gbest, scores, slots = swarm.results()
-    history, sampled = read_history(slots, scores, generations)
-    best = scores.argmin()
-    if math.isnan(scores[best]):
-        # fmin passes over NaNs, and if all are NaN this gives run 0.
-        best = (scores == np.fmin.reduce(scores)).argmax()
-    return Result(
-        x=gbest[best].copy(),
-        fun=float(scores[best]),
-        nit=generations,
-        nfev=swarm.job.shape.pop * (generations + 1),
-        run_x=gbest.copy(),
-        run_fun=scores.copy(),
-        history=history,
-        history_generations=sampled,
-    )
-
-
-def _verdict(fun: float, generations: int, interrupted: bool) -> tuple[bool, str]:
-    if interrupted:
-        return False, f"Interrupted after {generations} generations; this is the best so far."
-    if math.isnan(fun):
-        return False, "The objective was NaN at every point evaluated."
-    if fun == math.inf:
-        return False, "The objective was infinite or NaN at every point evaluated."
-    if fun == -math.inf:
-        return False, "The objective reached -inf, so it has no finite minimum."
-    return True, f"Finished {generations} generations."

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,11 +15,21 @@ from sso.continuous.bounds import Reals
 from sso.continuous.engines.plan import Launch, Plan
 from sso.continuous.engines.staged import START_PHASES, STEP_PHASES, Staged
 from sso.continuous.job import Job
-from sso.continuous.layout import Array, Shape, lay_out, round_keys, swarm_struct
+from sso.continuous.layout import FOUND_ARRAYS, Array, Shape, lay_out, round_keys, swarm_struct
 from sso.errors import SettingError
 from sso.runtime.backend import Backend, Module
 
 _PADDED = {"lower", "upper", "width", "shift", "x", "pbest", "extra", "shifted", "gbest"}
+_PAGE_BYTES = 4096
+
+
+class Findings(NamedTuple):
+    """Host memory, and the arrays that lie in it."""
+
+    memory: NDArray[np.uint8]
+    gbest: Reals
+    gbest_score: Reals
+    history: Reals
 
 
 class Swarm:
@@ -89,15 +99,23 @@ class Swarm:
 
     def results(self) -> tuple[Reals, Reals, Reals]:
         """gBest, its score and the history's slots, for each run, in one copy."""
+        findings = self.room_for_findings()
+        self.fetch(findings)
+        return findings[1:]
+
+    def room_for_findings(self) -> Findings:
         layout = self.job.layout
         host = np.empty(layout.results_size, np.uint8)
-        self._backend.download(self._check_open(), host)
+        host[::_PAGE_BYTES] = 0  # takes the page faults now, and not during the copy
+        gbest, scores, slots = (
+            np.ndarray(array.shape, array.dtype, host, layout.offsets[array.name])
+            for array in map(layout.arrays.__getitem__, FOUND_ARRAYS)
+        )
+        return Findings(host, self._unpadded("gbest", gbest), scores, slots)
 
-        def view(name: str) -> Reals:
-            array = layout.arrays[name]
-            return np.ndarray(array.shape, array.dtype, host, layout.offsets[name])
-
-        return self._unpadded("gbest", view("gbest")), view("gbest_score"), view("history")
+    def fetch(self, findings: Findings) -> None:
+        """Waits for all launches."""
+        self._backend.download(self._check_open(), findings.memory)
 
     def arguments_for(self, launch: Launch) -> ctypes.Structure:
         """The kernels' argument. It is reused for the next launch."""
@@ -147,13 +165,15 @@ def _blank_arguments(shape: Shape, plan: Plan, slots: int, address: int) -> ctyp
 
 
 @contextmanager
-def place_swarm(job: Job, seed: int, backend: Backend) -> Iterator[Swarm]:
-    """Refuses a job that is too large; otherwise compiles it and lends it memory."""
+def place_swarm(
+    job: Job, seed: int, backend: Backend, module: Module | None = None
+) -> Iterator[Swarm]:
+    """Refuses a job that is too large; otherwise compiles it, if need be, and lends it memory."""
     with backend.active():
         job.check_fits(backend)
         offsets = job.problem.offsets() if job.shape.shifted else None
         started = time.perf_counter()
-        module = backend.load(job.recipe)
+        module = module or backend.load(job.recipe)
         compiling = time.perf_counter() - started
         with backend.workspace(job.layout.size) as address:
             swarm = Swarm(job, seed, backend, module, address, compiling)

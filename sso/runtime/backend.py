@@ -81,6 +81,11 @@ class Backend(ABC):
                 known = self._modules[recipe] = (rendered, self.build(rendered.text))
             return known[1]
 
+    def is_current(self, recipe: Recipe, module: Module) -> bool:
+        """Whether `load` would return this module again."""
+        rendered, latest = self._modules[recipe]
+        return latest is module and rendered.files.is_current()
+
     def require_memory(self, size: int) -> None:
         spare = self._spare
         spare_size = spare.size if spare else 0

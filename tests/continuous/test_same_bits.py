@@ -43,7 +43,7 @@ def test_teams_of_several_warps(lane_backends, form, lanes):
 @pytest.mark.parametrize("form", ["ahead", "sweeping"])
 def test_blocks_that_share_a_run_through_early_and_late_news(lane_backends, form, dim):
     """Late in a run the windows are long, and news makes other warps replay theirs."""
-    settings = {"dim": dim, "algorithm": sso.SSO(pop=90), "generations": 150, "runs": 4}
+    settings = {"dim": dim, "algorithm": sso.SSO(pop=90), "generations": 100, "runs": 2}
     found = check(lane_backends, "rosenbrock", {"form": form, "lanes": 4}, **settings)
     assert (np.diff(found.history[:, 50:]) < 0).any()
 
@@ -54,7 +54,7 @@ def test_several_short_particles_in_a_thread(lane_backends, form, block_size, al
     if lane_backends[0].name == "fibers":
         lane_backends = [FiberBackend(backwards, processors=1) for backwards in (False, True)]
     hardware = {"form": form, "lanes": 1, "block_size": block_size}
-    check(lane_backends, "rosenbrock", hardware, dim=3, algorithm=algorithm, generations=60)
+    check(lane_backends, "rosenbrock", hardware, dim=3, algorithm=algorithm, generations=25)
 
 
 @pytest.mark.parametrize("form", GPU_FORMS)

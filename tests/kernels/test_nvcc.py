@@ -1,5 +1,6 @@
 """Every GPU form compiles without a warning. This needs nvcc, but no card."""
 
+import os
 import subprocess
 
 import pytest
@@ -21,26 +22,43 @@ from tests.support.formulas import FORMULAS
 pytestmark = pytest.mark.nvcc
 
 
-def recipe(objective, form, algorithm=None, dtype="float32", bounds=None, shift=None, lanes=None):
-    problem = make_problem(objective, bounds, 50, dtype, shift)
-    wishes = check_wishes("auto", form, lanes, None)
-    return make_job(
-        problem, algorithm or sso.SSO(), Hardware(32, 80, 64 * 1024, cooperative=True), wishes
-    ).recipe
+# CUDA 13 cannot compile for sm_70, so .ci/run names an older nvcc in this variable.
+OLDER_NVCC = os.environ.get("SSO_TEST_NVCC_12")
+SMALL_CARD = Hardware(32, 80, 64 * 1024, cooperative=True)
 
 
-def nvcc(folder, recipe, *flags):
+def recipe(objective, form, algorithm=None, dtype="float32", bounds=None, shift=None, **shape):
+    problem = make_problem(objective, bounds, shape.get("dim", 50), dtype, shift)
+    wishes = check_wishes("auto", form, shape.get("lanes"), None)
+    return make_job(problem, algorithm or sso.SSO(), SMALL_CARD, wishes).recipe
+
+
+def nvcc(folder, recipe, *flags, program=None):
     toolkit, source = find_toolkit(), folder / "kernels.cu"
     source.write_text(render(recipe).text)
-    command = [toolkit.nvcc, *toolkit.flags, *flags, "-Werror=all-warnings", "-cubin", source]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    command = [program or toolkit.nvcc, *toolkit.flags, *flags, "-Werror=all-warnings", "-fatbin"]
+    done = subprocess.run([*command, source], cwd=folder, capture_output=True, text=True)
     return done.returncode, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("architecture", ["sm_75", "sm_90"])
 @pytest.mark.parametrize("form", GPU_FORMS)
-def test_every_form(tmp_path, form, architecture):
-    assert nvcc(tmp_path, recipe("rosenbrock", form), f"-arch={architecture}") == (0, "")
+def test_every_form(tmp_path, form):
+    targets = ("-arch=compute_75", "-code=sm_75,sm_86,sm_89,sm_90")
+    assert nvcc(tmp_path, recipe("rosenbrock", form, lanes=8), *targets) == (0, "")
+
+
+@pytest.mark.skipif(not OLDER_NVCC, reason="SSO_TEST_NVCC_12 does not name an nvcc of CUDA 12")
+@pytest.mark.parametrize("form", GPU_FORMS)
+def test_every_form_for_sm_70(tmp_path, form):
+    flags = ("-arch=sm_70", "-Wno-deprecated-gpu-targets", "-DWITHOUT_CURAND")
+    plain = recipe("rosenbrock", form, lanes=8)
+    assert nvcc(tmp_path, plain, *flags, program=OLDER_NVCC) == (0, "")
+
+
+@pytest.mark.parametrize(("pop", "dim", "lanes"), [(2, 500, 128), (2000, 3, 1)])
+def test_wide_teams_and_several_particles_in_a_thread(tmp_path, pop, dim, lanes):
+    unusual = recipe("rosenbrock", "resident", sso.SSO(pop), dim=dim, lanes=lanes)
+    assert nvcc(tmp_path, unusual, "-arch=sm_75") == (0, "")
 
 
 @pytest.mark.parametrize("objective", ["ackley", "schwefel-1.2"])

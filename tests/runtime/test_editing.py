@@ -54,6 +54,18 @@ def test_an_edit_of_an_included_header(cpu, tmp_path):
         assert sso.minimize(objective, dim=1, generations=0, backend=cpu).fun == value
 
 
+def test_a_repeated_call_never_returns_what_outdated_kernels_found(backend, tmp_path):
+    objective, header = write_objective(tmp_path, "LEVEL"), tmp_path / "level.h"
+    objective.write_text(f'#include "level.h"\n{objective.read_text()}')
+    for value in (3, 3, 4, 4):
+        header.write_text(f"constexpr int LEVEL = {value};")
+        found = sso.minimize(objective, dim=1, generations=2, backend=backend)
+        assert found.history.tolist() == [[value] * 3]
+    header.write_text("nonsense")
+    with pytest.raises(sso.CompileError, match=r"level\.h"):
+        sso.minimize(objective, dim=1, generations=2, backend=backend)
+
+
 def test_an_edit_of_the_rule(clone):
     script = """
 import pathlib, sso

@@ -1,6 +1,7 @@
 """Every GPU form on awkward sizes, for compute-sanitizer to watch."""
 
 import sso
+from sso.continuous.layout import FOUND_ARRAYS
 from sso.continuous.swarm import Swarm
 from tests.support.common import GPU_FORMS, Ring, assert_same_bits
 
@@ -28,8 +29,11 @@ def give_each_array_its_own_allocation(backend):
         for name in job.layout.arrays:
             setattr(self._arguments, name, self._locate(name)[1])
 
-    Swarm._locate, Swarm.__init__ = locate_apart, fill_apart
-    Swarm.results = lambda self: tuple(map(self.read, ("gbest", "gbest_score", "history")))
+    def fetch_apart(self, findings):
+        for name in FOUND_ARRAYS:
+            getattr(findings, name)[...] = self.read(name)
+
+    Swarm._locate, Swarm.__init__, Swarm.fetch = locate_apart, fill_apart, fetch_apart
 
 
 def main():

@@ -31,6 +31,7 @@ struct Snapshot {
                 copy_quad(slice.x), copy_quad(slice.pbest);
                 UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) copy_quad(slice.extra[k]);
             }
+            held.forget_padding();
         });
     }
 };

@@ -35,7 +35,7 @@ class Ahead(Grouped):
 
 
 def _saved_bytes(teams: Teams, block: int) -> int:
-    return 0 if teams.shape.rule.peers else block * teams.held_bytes
+    return 0 if teams.shape.rule.peers else block * teams.saved_bytes
 
 
 def _groupings(teams: Teams, hardware: Hardware, block: int | None) -> Iterator[Groups]:

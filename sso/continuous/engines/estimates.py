@@ -11,21 +11,25 @@ from sso.continuous.engines.teams import SCHEDULERS, WARP, Groups, Teams
 from sso.continuous.layout import Shape
 from sso.runtime.backend import Hardware
 
-_CHUNK = 166  # a warp's draws, moves and terms
-_SHUFFLE = 6
+_DRAWING = 75  # a warp's words for one chunk
+_VARIABLE = 20  # its move and term
+_PARTICLE = 53
+_SHUFFLE = 7.4
 _SERIAL_VARIABLE = 10  # a guess, for an objective that one lane evaluates
-_GENERATION = 75  # what a warp does besides its chunks
-_FLOAT64_FACTOR = 1.36
-_LOAD_LATENCY = 950
-_NEWS_ROW = 630  # fetching the row that comes with news
+_GENERATION = 30  # what a warp does besides its particles
+_FLOAT64_FACTOR = 1.35
+_LOAD_LATENCY = 970
+_NEWS_ROW = 580  # fetching the row that comes with news
 _SHARE_OF_PEAK_BANDWIDTH = 0.89
 
 
 def resident(teams: Teams, hardware: Hardware, block: int, together: int) -> float:
-    warps = _warps(together * block)
-    barrier = 33 + _news_rate(teams.shape) * (210 + 37 * warps)
-    turns = ceil_div(teams.shape.runs, hardware.processors) / together
-    return turns * (_generation(teams, warps) + barrier)
+    def wave(blocks: int) -> float:
+        warps = _warps(blocks * block)
+        return _generation(teams, warps) + 40 + _news_rate(teams.shape) * (160 + 35 * warps)
+
+    full_waves, rest = divmod(ceil_div(teams.shape.runs, hardware.processors), together)
+    return full_waves * wave(together) + (wave(rest) if rest else 0)
 
 
 def ahead(teams: Teams, groups: Groups, block: int) -> float:
@@ -33,7 +37,7 @@ def ahead(teams: Teams, groups: Groups, block: int) -> float:
     generation, meeting = _generation(teams, warps), _meeting(groups, warps)
     overhead = meeting + news * _NEWS_ROW
     if not teams.shape.rule.peers:
-        in_windows = 2.8 * news * meeting + 1.25 * math.sqrt(meeting * generation * news)
+        in_windows = 3 * news * meeting + 1.6 * math.sqrt(meeting * generation * news)
         overhead = 1 / _overlapped(1 / overhead, 1 / in_windows)
     return ceil_div(teams.shape.runs, groups.at_once) * (generation + overhead)
 
@@ -53,11 +57,14 @@ def sweeping(
     # Narrow teams meet in shared memory's banks, and touch many lines of the cache at once.
     conflicts = max(1, math.gcd(row_bytes // 16, 8) / teams.lanes) - 1
     lines = max(0, WARP / teams.lanes * min(1, row_bytes / 128) - 4)
-    work = _work(teams) + 75 + teams.chunks * (24 * conflicts * on_chip + 0.8 * lines * rows_moved)
+    work = _work(teams) + 100 + teams.chunks * (22 * conflicts * on_chip + lines * rows_moved)
     issuing = groups.together * ceil_div(particles * teams.lanes, WARP) / SCHEDULERS * work
     waiting = ceil_div(particles * teams.lanes, block) * (_chain(teams) + _LOAD_LATENCY)
     moving = groups.together * particles * rows_moved * row_bytes
     moving /= _SHARE_OF_PEAK_BANDWIDTH * hardware.bytes_per_cycle
+    off_chip = groups.at_once * shape.pop * (2 - on_chip) * row_bytes
+    if teams.lanes == 1 and row_bytes > 16 and off_chip > 0.75 * hardware.cache_bytes:
+        moving *= 1.7  # each access takes half a sector
 
     meeting = _meeting(groups, _warps(groups.together * block)) + _news_rate(shape) * _NEWS_ROW
     return ceil_div(shape.runs, groups.at_once) * (_overlapped(issuing, waiting, moving) + meeting)
@@ -66,7 +73,7 @@ def sweeping(
 def _news_rate(shape: Shape) -> float:
     """The share of generations in which gBest changes. Large swarms creep down short valleys."""
     shortness = min(1, max(0, (24 - shape.dim) / 12)) if shape.dim > 2 else 0
-    return 0.02 + 0.76 * shortness * math.pow(min(1, shape.pop / 30_000), 0.44)
+    return 0.015 + 0.74 * shortness * math.pow(min(1, shape.pop / 30_000), 0.48)
 
 
 def _warps(threads: int) -> int:
@@ -75,7 +82,7 @@ def _warps(threads: int) -> int:
 
 
 def _meeting(groups: Groups, warps: int) -> float:
-    return 1160 + 230 * warps + 156 * math.log2(groups.blocks)
+    return 1340 + 200 * warps + 140 * math.log2(groups.blocks)
 
 
 def _generation(teams: Teams, warps: int) -> float:
@@ -84,7 +91,8 @@ def _generation(teams: Teams, warps: int) -> float:
 
 def _work(teams: Teams) -> float:
     """How long a warp keeps its scheduler busy."""
-    particle = teams.chunks * (_CHUNK + _SHUFFLE * _shuffles(teams)) + 10
+    particle = _PARTICLE + teams.chunks * (_DRAWING + _SHUFFLE * _shuffles(teams))
+    particle += _VARIABLE * (teams.known_dim or 4 * teams.chunks)
     if teams.shape.whole_point:
         particle += _SERIAL_VARIABLE * teams.shape.dim
     segments = teams.chunks * teams.lanes // WARP if teams.lanes > WARP else 0
@@ -94,7 +102,7 @@ def _work(teams: Teams) -> float:
 
 def _chain(teams: Teams) -> float:
     """How long a warp takes if it is alone."""
-    return 1.2 * _work(teams) + 30 + 9 * _shuffles(teams) + 240 * (teams.lanes > WARP)
+    return 1.3 * _work(teams) + 30 + 5 * _shuffles(teams) + 200 * (teams.lanes > WARP)
 
 
 def _shuffles(teams: Teams) -> int:

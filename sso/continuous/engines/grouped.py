@@ -16,6 +16,7 @@ class Grouped(Plan):
 
     def __init__(self, teams: Teams, groups: Groups, block: int, shared_bytes: int) -> None:
         self.lanes, self.chunks, self.seats = teams.lanes, teams.chunks, teams.seats
+        self.known_dim = teams.known_dim
         self.max_block = teams.bound_for(groups.together * block)
         self._blocks = groups.at_once * groups.blocks
         self._block, self._shared_bytes = block, shared_bytes

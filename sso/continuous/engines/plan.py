@@ -46,6 +46,7 @@ class Plan(ABC):
     lanes: int
     chunks: int  # of 4 * lanes variables in a row: exact, or a bound, as the form's file says
     seats: int = 1  # particles that a team holds at once
+    known_dim: int = 0  # compiled in, unless it is 0
     max_block: int
     arrays: tuple[Array, ...] = ()
     arguments: Mapping[str, float] = MappingProxyType({})  # its own fields of the Swarm struct

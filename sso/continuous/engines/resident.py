@@ -18,6 +18,7 @@ class Resident(Plan):
     def __init__(self, teams: Teams, hardware: Hardware, block: int, together: int) -> None:
         """`together` blocks share a multiprocessor."""
         self.lanes, self.chunks, self.seats = teams.lanes, teams.chunks, teams.seats
+        self.known_dim = teams.known_dim
         self.max_block = teams.bound_for(together * block)
         self._runs, self._block = teams.shape.runs, block
         self.cycles = estimates.resident(teams, hardware, block, together)

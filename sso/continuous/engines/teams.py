@@ -10,7 +10,8 @@ from sso.runtime.backend import Hardware
 WARP = 32
 SCHEDULERS = 4  # of a multiprocessor; each runs its own warps, from its own registers
 
-_MOST_CHUNKS = 16
+_MOST_CHUNKS = 13  # with more, nvcc spills even at 255 registers
+_MOST_SHORT_CHUNKS = 4
 _SEATS = (1, 2, 3, 4, 6, 8)
 _MOST_QUADS_IN_HAND = 12
 _MOST_WIDE_TEAMS = 15  # hardware barriers in a block, less the block's own
@@ -29,20 +30,28 @@ class Teams(NamedTuple):
     spare_registers: int
 
     @property
-    def held_bytes(self) -> int:
-        """Of one thread."""
-        return (
-            4 * self.seats * self.chunks * (2 + self.shape.rule.arrays) * self.shape.dtype.itemsize
-        )
+    def known_dim(self) -> int:
+        """Padding would be much of a short row, so its length is compiled in."""
+        return self.shape.dim if self.lanes == 1 and self.chunks <= _MOST_SHORT_CHUNKS else 0
+
+    @property
+    def saved_bytes(self) -> int:
+        """What a thread holds, in whole quads."""
+        return 4 * self.chunks * self._bytes_for_a_variable
 
     @property
     def registers(self) -> int:
         """The fewest with which a thread should not spill."""
+        held = (self.known_dim or 4 * self.chunks) * self._bytes_for_a_variable // 4
         # nvcc keeps some of each chunk's Philox rounds and addresses between generations.
-        kept = min(2 * self.chunks, 16) if self.lanes == 1 else 4 * self.chunks
+        kept = 4 * self.chunks if 1 < self.lanes <= WARP else min(2 * self.chunks, 16)
         doubled = 16 if self.shape.dtype.itemsize == 8 else 0
         working = _WORKING_REGISTERS + kept + doubled + 3 * (self.seats - 1)
-        return self.held_bytes // 4 + working + self.spare_registers
+        return held + working + self.spare_registers
+
+    @property
+    def _bytes_for_a_variable(self) -> int:
+        return self.seats * (2 + self.shape.rule.arrays) * self.shape.dtype.itemsize
 
     @property
     def most_threads(self) -> int:
