@@ -33,9 +33,8 @@ struct Scorer {
     DEVICE real score() {
         __syncwarp();
         real result = 0;
-        if (seat.taken && lane() == 0)
-            result =
-                objective::evaluate(point_row(swarm, seat.run, seat.particle), dim_of(swarm), nullptr);
+        const real* point = point_row(swarm, seat.run, seat.particle);
+        if (seat.taken && lane() == 0) result = objective::evaluate(point, dim_of(swarm), nullptr);
         __syncwarp();
         return from_lane(0, result);
     }

@@ -14,7 +14,7 @@ from sso.errors import LaunchRefusedError
 from sso.runtime.backend import Backend
 
 # So little stays in the cache, and costs less than a roomier layout.
-_HARMLESS_SPILL_BYTES = 32
+_HARMLESS_SPILL_BYTES = 48
 _MOST_SPARE_REGISTERS = 128
 
 
@@ -52,7 +52,7 @@ def _with_enough_registers(job: Job, backend: Backend) -> Job:
     def spilled_bytes(job: Job) -> int:
         return backend.load(job.recipe).local_bytes(job.plan.kernel)
 
-    if job.plan.last_resort or job.wishes.form:
+    if job.plan.last_resort or job.wishes.form or job.wishes.lanes:
         return job
     with backend.active():
         job.check_fits(backend)

@@ -11,8 +11,8 @@ from sso.continuous.engines.teams import SCHEDULERS, WARP, Groups, Teams
 from sso.continuous.layout import Shape
 from sso.runtime.backend import Hardware
 
-_DRAWING = 75  # a warp's words for one chunk
-_VARIABLE = 20  # its move and term
+_CHUNK = 155  # a warp's draws, moves and terms
+_PADDING = 34  # what each variable that is known to be padding saves of that
 _PARTICLE = 53
 _SHUFFLE = 7.4
 _SERIAL_VARIABLE = 10  # a guess, for an objective that one lane evaluates
@@ -20,7 +20,7 @@ _GENERATION = 30  # what a warp does besides its particles
 _FLOAT64_FACTOR = 1.35
 _LOAD_LATENCY = 970
 _NEWS_ROW = 580  # fetching the row that comes with news
-_SHARE_OF_PEAK_BANDWIDTH = 0.89
+_SHARE_OF_PEAK_BANDWIDTH = 0.92
 
 
 def resident(teams: Teams, hardware: Hardware, block: int, together: int) -> float:
@@ -62,9 +62,13 @@ def sweeping(
     waiting = ceil_div(particles * teams.lanes, block) * (_chain(teams) + _LOAD_LATENCY)
     moving = groups.together * particles * rows_moved * row_bytes
     moving /= _SHARE_OF_PEAK_BANDWIDTH * hardware.bytes_per_cycle
+    if groups.together > 1:
+        moving *= 0.98  # one block's loads fill the other's gaps
+    # Beyond the cache, a row that is fetched in small pieces takes longer.
     off_chip = groups.at_once * shape.pop * (2 - on_chip) * row_bytes
-    if teams.lanes == 1 and row_bytes > 16 and off_chip > 0.75 * hardware.cache_bytes:
-        moving *= 1.7  # each access takes half a sector
+    missing = min(1, max(0, off_chip / (0.7 * hardware.cache_bytes) - 1))
+    piece = 4 * teams.lanes * shape.dtype.itemsize
+    moving *= 1 + missing * 16 / piece * (teams.chunks > 1)
 
     meeting = _meeting(groups, _warps(groups.together * block)) + _news_rate(shape) * _NEWS_ROW
     return ceil_div(shape.runs, groups.at_once) * (_overlapped(issuing, waiting, moving) + meeting)
@@ -73,7 +77,7 @@ def sweeping(
 def _news_rate(shape: Shape) -> float:
     """The share of generations in which gBest changes. Large swarms creep down short valleys."""
     shortness = min(1, max(0, (24 - shape.dim) / 12)) if shape.dim > 2 else 0
-    return 0.015 + 0.74 * shortness * math.pow(min(1, shape.pop / 30_000), 0.48)
+    return 0.015 + 0.77 * shortness * math.sqrt(min(1, shape.pop / 30_000))
 
 
 def _warps(threads: int) -> int:
@@ -82,7 +86,7 @@ def _warps(threads: int) -> int:
 
 
 def _meeting(groups: Groups, warps: int) -> float:
-    return 1340 + 200 * warps + 140 * math.log2(groups.blocks)
+    return 1450 + 185 * warps + 133 * math.log2(groups.blocks)
 
 
 def _generation(teams: Teams, warps: int) -> float:
@@ -91,8 +95,8 @@ def _generation(teams: Teams, warps: int) -> float:
 
 def _work(teams: Teams) -> float:
     """How long a warp keeps its scheduler busy."""
-    particle = _PARTICLE + teams.chunks * (_DRAWING + _SHUFFLE * _shuffles(teams))
-    particle += _VARIABLE * (teams.known_dim or 4 * teams.chunks)
+    particle = _PARTICLE + teams.chunks * (_CHUNK + _SHUFFLE * _shuffles(teams))
+    particle -= _PADDING * (-teams.known_dim % 4)
     if teams.shape.whole_point:
         particle += _SERIAL_VARIABLE * teams.shape.dim
     segments = teams.chunks * teams.lanes // WARP if teams.lanes > WARP else 0

@@ -13,6 +13,7 @@ from sso.runtime.backend import Hardware
 
 # Shared memory is taken from the cache that loads pass through, so a few rows are not worth it.
 _LEAST_SHARE_ON_CHIP = 0.1
+_ADDRESS_REGISTERS = 8
 
 
 class Sweeping(Grouped):
@@ -32,7 +33,8 @@ class Sweeping(Grouped):
 
     @classmethod
     def candidates(cls, shape: Shape, hardware: Hardware, wishes: Wishes) -> Iterator["Sweeping"]:
-        for teams in possible_teams(shape, wishes):
+        roomy = wishes._replace(spare_registers=wishes.spare_registers + _ADDRESS_REGISTERS)
+        for teams in possible_teams(shape, roomy):
             for groups in sorted(set(_groupings(teams, hardware))):
                 blocks = {wishes.block_size} if wishes.block_size else _blocks(teams, groups)
                 for block in sorted(blocks):

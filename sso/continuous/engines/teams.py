@@ -80,7 +80,7 @@ class Teams(NamedTuple):
     def shared_bytes_left(self, hardware: Hardware, blocks: int) -> int:
         """For each of so many blocks on a multiprocessor, after what the kernel itself declares."""
         exchange = 8 * self.shape.dtype.itemsize * self.chunks * self.most_threads // WARP
-        declared = self.gbest_bytes + 1024 + (exchange if self.lanes > WARP else 0)
+        declared = self.gbest_bytes + 2048 + (exchange if self.lanes > WARP else 0)
         return hardware.shared_bytes // blocks - 1024 - declared  # CUDA keeps 1 KiB a block
 
 
