@@ -24,7 +24,7 @@ from sso.study.plots import Curve, check_plot_file, log_log_grid, save_figure
 from sso.study.tables import Cell
 
 STEPS_IN_A_DECADE = 10
-JAX_EVERY = 5  # steps, since each shape costs it a compile
+JAX_EVERY = 7  # steps, since each shape costs it a compile
 
 # What grows, from what to what, and the rest of the shape.
 SWEEPS = {

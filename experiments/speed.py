@@ -60,7 +60,7 @@ class Timing:
 def our_contender(hardware: dict[str, Any]) -> Contender:
     def warm_up(workload: Workload) -> str:
         result = workload.run(0, **hardware)
-        words = result.memory_bytes / 4 / (workload.runs * workload.pop) - 2 * workload.dim
+        words = (result.memory_bytes - workload.state_bytes) / 4 / (workload.runs * workload.pop)
         return f"{result.form}; x, pBest and {words:.1f} words a particle"
 
     device = Workload(1, 1, 0).run(0, **hardware).device

@@ -12,7 +12,7 @@ from sso.errors import SettingError, SettingTypeError
 
 Reals = NDArray[np.floating[Any]]
 
-_MOST_PAIRS_KEPT = 4096
+MOST_PAIRS_KEPT = 4096  # between calls, where larger boxes would hoard memory
 _FORMS = "a (lower, upper) pair, one such pair for each variable, or a scipy.optimize.Bounds"
 
 
@@ -49,7 +49,7 @@ def make_box(bounds: Any, dim: int | None, dtype: np.dtype[Any]) -> tuple[Box, i
         )
     if (pairs == pairs[0]).all():
         return _kept_box(pairs[0].tobytes(), dtype), len(pairs)
-    if len(pairs) <= _MOST_PAIRS_KEPT:
+    if len(pairs) <= MOST_PAIRS_KEPT:
         return _kept_box(pairs.tobytes(), dtype), len(pairs)
     return _rounded_box(pairs, dtype), len(pairs)
 

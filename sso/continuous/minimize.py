@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 
 from sso.checks import whole_number
 from sso.continuous.algorithms import Algorithm
+from sso.continuous.bounds import MOST_PAIRS_KEPT
 from sso.continuous.engines.choose import check_wishes
 from sso.continuous.engines.plan import Plan
 from sso.continuous.job import Job, as_algorithm, check_counts, make_job
@@ -80,7 +81,8 @@ def minimize(
     counts = check_counts(generations, runs, first_run)
 
     # A call that differs from an earlier one only in its seed starts at once.
-    earlier = _earlier_call(weakref.ref(backend), problem, algorithm, wishes, counts)
+    settings = (weakref.ref(backend), problem, algorithm, wishes, counts)
+    earlier = _earlier_call(*settings) if len(problem.box.lower) <= MOST_PAIRS_KEPT else _Call()
     if earlier.built:
         try:
             return run_job(earlier.built, seed, backend, progress, unchecked=True)

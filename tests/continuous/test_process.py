@@ -6,6 +6,7 @@ import signal
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import psutil
 import pytest
 
@@ -114,6 +115,22 @@ if "pycuda" in sys.modules:
     temporary.mkdir()
     assert run_script(script, cwd=work, TMPDIR=temporary) == ""
     assert os.listdir(work) == os.listdir(temporary) == []
+
+
+def test_large_boxes_are_not_kept(cpu):
+    def call(index):
+        bounds = np.column_stack([np.zeros(5000), np.arange(5000) + index + 1])
+        sso.minimize("sphere", bounds, algorithm=sso.SSO(pop=1), generations=0, backend=cpu)
+
+    call(0)
+    tracemalloc.start()
+    try:
+        for index in range(20):
+            call(index)
+        gc.collect()
+        assert tracemalloc.get_traced_memory()[0] < 5000 * 16
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_thousand_calls_leak_nothing(backend, monkeypatch):

@@ -9,6 +9,9 @@ from sso.runtime.backend import Hardware
 from sso.runtime.cpu import CpuBackend, CpuModule
 from tests.support.common import FILES
 
+# The second makes <math.h> C's own header, and not libstdc++'s much longer one.
+_QUICK_TO_COMPILE = ("-O0", "-D_GLIBCXX_INCLUDE_NEXT_C_HEADERS")
+
 
 class FiberModule(CpuModule):
     def __init__(self, binary, backwards):
@@ -29,9 +32,8 @@ class FiberBackend(CpuBackend):
 
     def __init__(self, backwards=False, processors=3, **attributes):
         super().__init__(threads=1, openmp=False)
-        self.compiler = dataclasses.replace(
-            self.compiler, flags=(*self.compiler.flags, "-O0", "-pthread")
-        )
+        flags = (*self.compiler.flags, "-pthread", *_QUICK_TO_COMPILE)
+        self.compiler = dataclasses.replace(self.compiler, flags=flags)
         self.hardware = Hardware(32, processors, 228 * 1024, True)._replace(**attributes)
         self._backwards = backwards
 

@@ -44,7 +44,9 @@ class Teams(NamedTuple):
         """The fewest with which a thread should not spill."""
         held = (self.known_dim or 4 * self.chunks) * self._bytes_for_a_variable // 4
         # nvcc keeps some of each chunk's Philox rounds and addresses between generations.
-        kept = 4 * self.chunks if 1 < self.lanes <= WARP else min(2 * self.chunks, 16)
+        kept = self.chunks * (1 if self.lanes > WARP else 4)
+        if self.lanes == 1:
+            kept = min(2 * self.chunks, 16)
         doubled = 16 if self.shape.dtype.itemsize == 8 else 0
         working = _WORKING_REGISTERS + kept + doubled + 3 * (self.seats - 1)
         return held + working + self.spare_registers
