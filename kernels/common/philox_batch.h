@@ -50,14 +50,14 @@ DEVICE void philox_batch(const RoundKeys& keys, u32 c0, u32 c1, u32 c2, u32 c3,
                           WordLanes::load(offsets2 + j, c2), WordLanes::all(c3)};
         philox_rounds(keys, c);
         UNROLL for (int half = 0; half < 2; ++half) {
-            const auto pairs = (c[2 * half].lanes & 0xffffffffu) | c[2 * half + 1].lanes << 32;
-            memcpy(halves[half] + j, &pairs, sizeof pairs);
+            const auto joined = (c[2 * half].lanes & 0xffffffffu) | c[2 * half + 1].lanes << 32;
+            memcpy(halves[half] + j, &joined, sizeof joined);
         }
     }
-    for (int j = 0; j < COUNT; ++j) {
-        memcpy(words + 4 * j, &halves[0][j], sizeof(u64));
-        memcpy(words + 4 * j + 2, &halves[1][j], sizeof(u64));
-    }
+    // Not memcpy: under _FORTIFY_SOURCE=3, which Ubuntu sets, each of these would be a call.
+    using Pair = u64 __attribute__((may_alias, aligned(4)));
+    Pair* const pairs = reinterpret_cast<Pair*>(words);
+    for (int j = 0; j < COUNT; ++j) pairs[2 * j] = halves[0][j], pairs[2 * j + 1] = halves[1][j];
 #else
     for (int j = 0; j < COUNT; ++j) {
         const Words drawn = philox(keys, c0 + u32(offsets0[j]), c1, c2 + u32(offsets2[j]), c3);
