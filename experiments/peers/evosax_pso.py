@@ -1,29 +1,13 @@
 """evosax has no SSO, so this is its PSO: one `jit` of `vmap` over `lax.scan`."""
 
-from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from evosax.algorithms import PSO
-from numpy.typing import NDArray
 
-from experiments.peers.jax_sso import OBJECTIVES
+from experiments.peers.jax_sso import OBJECTIVES, batched
 from experiments.workloads import UPPER, Workload
-
-
-def best_values(workload: Workload, seed: int) -> NDArray[np.floating[Any]]:
-    _, scores = jax.device_get(_compiled_runs(workload, seed))
-    return np.asarray(scores)
-
-
-def _all_runs(workload: Workload, seed: Any) -> Any:
-    keys = jax.random.split(jax.random.key(seed), workload.runs)
-    return jax.vmap(partial(_one_run, workload))(keys)
-
-
-_compiled_runs = jax.jit(_all_runs, static_argnums=0)
 
 
 def _one_run(workload: Workload, key: Any) -> Any:
@@ -41,3 +25,6 @@ def _one_run(workload: Workload, key: Any) -> Any:
     state = pso.init(keys[0], x, objective(x), settings)
     state, _ = jax.lax.scan(generation, state, keys[1:], unroll=10)
     return state.best_solution, state.best_fitness
+
+
+best_values = batched(_one_run)

@@ -1,5 +1,6 @@
 """JAX: one `jit` of `vmap` over `lax.scan`, with one uniform number for each variable."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from typing import Any
@@ -10,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from experiments.workloads import CG, CP, CW, UPPER, Workload
+
+BestValues = Callable[[Workload, int], NDArray[np.floating[Any]]]
 
 
 def device_name() -> str:
@@ -33,18 +36,21 @@ def ackley(x: Any) -> Any:
 OBJECTIVES = {"rosenbrock": rosenbrock, "rastrigin": rastrigin, "ackley": ackley}
 
 
-def best_values(workload: Workload, seed: int) -> NDArray[np.floating[Any]]:
-    with jax.enable_x64(True) if workload.dtype == "float64" else nullcontext():
-        _, scores = jax.device_get(_compiled_runs(workload, seed))
-    return np.asarray(scores)
+def batched(one_run: Callable[[Workload, Any], Any]) -> BestValues:
+    """Compiles `one_run(workload, key)`, which gives a point and its score, for all runs."""
 
+    def all_runs(workload: Workload, seed: Any) -> Any:
+        keys = jax.random.split(jax.random.key(seed), workload.runs)
+        return jax.vmap(partial(one_run, workload))(keys)
 
-def _all_runs(workload: Workload, seed: Any) -> Any:
-    keys = jax.random.split(jax.random.key(seed), workload.runs)
-    return jax.vmap(partial(_one_run, workload))(keys)
+    compiled = jax.jit(all_runs, static_argnums=0)
 
+    def best_values(workload: Workload, seed: int) -> NDArray[np.floating[Any]]:
+        with jax.enable_x64(True) if workload.dtype == "float64" else nullcontext():
+            _, scores = jax.device_get(compiled(workload, seed))
+        return np.asarray(scores)
 
-_compiled_runs = jax.jit(_all_runs, static_argnums=0)
+    return best_values
 
 
 def _one_run(workload: Workload, key: Any) -> Any:
@@ -66,3 +72,6 @@ def _one_run(workload: Workload, key: Any) -> Any:
     (_, pbest, scores), _ = jax.lax.scan(generation, (x, x, objective(x)), keys[1:], unroll=10)
     best = jnp.argmin(scores)
     return pbest[best], scores[best]
+
+
+best_values = batched(_one_run)
