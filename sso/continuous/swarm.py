@@ -1,7 +1,6 @@
 """A job's swarm on a device: its memory, and the launches that advance it."""
 
 import ctypes
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -35,11 +34,8 @@ class Findings(NamedTuple):
 class Swarm:
     """Valid inside the `with` block that made it."""
 
-    def __init__(
-        self, job: Job, seed: int, backend: Backend, module: Module, address: int, compiling: float
-    ) -> None:
+    def __init__(self, job: Job, seed: int, backend: Backend, module: Module, address: int) -> None:
         self.job = job
-        self.compile_seconds = compiling
         self._backend, self.module = backend, module
         self._address: int | None = address
 
@@ -97,12 +93,6 @@ class Swarm:
         self._unpadded(name, host)[...] = values
         self._backend.upload(address, host)
 
-    def results(self) -> tuple[Reals, Reals, Reals]:
-        """gBest, its score and the history's slots, for each run, in one copy."""
-        findings = self.room_for_findings()
-        self.fetch(findings)
-        return findings[1:]
-
     def room_for_findings(self) -> Findings:
         layout = self.job.layout
         host = np.empty(layout.results_size, np.uint8)
@@ -114,7 +104,7 @@ class Swarm:
         return Findings(host, self._unpadded("gbest", gbest), scores, slots)
 
     def fetch(self, findings: Findings) -> None:
-        """Waits for all launches."""
+        """Fills them in one copy, after all launches."""
         self._backend.download(self._check_open(), findings.memory)
 
     def arguments_for(self, launch: Launch) -> ctypes.Structure:
@@ -172,11 +162,9 @@ def place_swarm(
     with backend.active():
         job.check_fits(backend)
         offsets = job.problem.offsets() if job.shape.shifted else None
-        started = time.perf_counter()
         module = module or backend.load(job.recipe)
-        compiling = time.perf_counter() - started
         with backend.workspace(job.layout.size) as address:
-            swarm = Swarm(job, seed, backend, module, address, compiling)
+            swarm = Swarm(job, seed, backend, module, address)
             if offsets is not None:
                 swarm.write("shift", offsets)
             try:

@@ -30,11 +30,11 @@ class FiberModule(CpuModule):
 class FiberBackend(CpuBackend):
     name = "fibers"
 
-    def __init__(self, backwards=False, processors=3, **attributes):
+    def __init__(self, backwards=False, processors=3):
         super().__init__(threads=1, openmp=False)
         flags = (*self.compiler.flags, "-pthread", *_QUICK_TO_COMPILE)
         self.compiler = dataclasses.replace(self.compiler, flags=flags)
-        self.hardware = Hardware(32, processors, 228 * 1024, True)._replace(**attributes)
+        self.hardware = Hardware(32, processors, 228 * 1024, True)
         self._backwards = backwards
 
     def build(self, source):
