@@ -97,11 +97,20 @@ def _following(
     plan: Plan, problem: Problem, algorithm: Algorithm, shape: Shape, generations: int
 ) -> tuple[Layout, Recipe]:
     layout = lay_out(shape, history.slots_for(generations), plan.arrays)
-    return layout, _recipe(problem.objective, algorithm, shape, plan)
+    # The parameters' values are arguments, so a sweep over them shares one recipe.
+    compiled_in = tuple(algorithm.constants().items())
+    recipe = _recipe(problem.objective, tuple(algorithm.parameters()), compiled_in, shape, plan)
+    return layout, recipe
 
 
 @lru_cache(maxsize=256)
-def _recipe(objective: Objective, algorithm: Algorithm, shape: Shape, plan: Plan) -> Recipe:
+def _recipe(
+    objective: Objective,
+    parameters: tuple[str, ...],
+    rule_constants: tuple[tuple[str, bool | int], ...],
+    shape: Shape,
+    plan: Plan,
+) -> Recipe:
     constants = {
         "LANES": plan.lanes,
         "CHUNKS": plan.chunks,
@@ -110,7 +119,7 @@ def _recipe(objective: Objective, algorithm: Algorithm, shape: Shape, plan: Plan
         "MAX_BLOCK": plan.max_block,
         "COMMON_BOUNDS": shape.common_bounds,
         "SHIFTED": shape.shifted,
-        **algorithm.constants(),
+        **dict(rule_constants),
     }
     return Recipe.of(
         "swarm.cu.j2",
@@ -120,7 +129,7 @@ def _recipe(objective: Objective, algorithm: Algorithm, shape: Shape, plan: Plan
         whole_point=objective.whole_point,
         system_headers=objective.system_headers,
         rule=shape.rule.path,
-        parameters=tuple(algorithm.parameters()),
+        parameters=parameters,
         arrays=shape.rule.arrays,
         peers=shape.rule.peers,
         engine=plan.source,
