@@ -24,7 +24,7 @@ started, cuda = time.monotonic(), ctypes.CDLL("libcuda.so.1")
 cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0)
 starting_cuda = time.monotonic() - started
 import sso
-sso.minimize("rosenbrock", dim=50, backend="cuda")
+sso.minimize("rosenbrock", dim=50, algorithm="sso", backend="cuda")
 print(time.monotonic(), starting_cuda)
 """
 

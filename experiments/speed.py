@@ -1,7 +1,7 @@
 """Times whole warm `minimize` calls beside their peers, and compares what they reach.
 
     python -m experiments.speed [--workloads paper batch] [--contenders cuda jax] [--json FILE]
-                                [--objective rastrigin] [--dtype float64]
+                                [--objective rastrigin] [--dtype float64] [--multiscale]
 
 Without a GPU or a peer, those rows say "not measured". It exits with 1 if any SSO's mean best value
 is far from the first one's, because its time would then mean nothing.
@@ -51,6 +51,7 @@ class Timing:
     seconds: list[float]
     runs: int
     mean_best: float
+    deviation: float  # of the best value, from run to run
 
     @property
     def median(self) -> float:
@@ -67,7 +68,7 @@ def our_contender(hardware: dict[str, Any]) -> Contender:
     return Contender(device, warm_up, lambda workload, seed: workload.run(seed, **hardware).run_fun)
 
 
-def peer_contender(name: str) -> Contender:
+def peer_contender(name: str, multiscale: bool = False) -> Contender:
     best_values: Callable[[Workload, int], Any]
     if name == "numpy":
         device, best_values = "one CPU thread", numpy_sso.best_values
@@ -80,6 +81,8 @@ def peer_contender(name: str) -> Contender:
         device, best_values = jax_sso.device_name(), jax_sso.best_values
         if name == "evosax":
             from experiments.peers.evosax_pso import best_values
+        elif multiscale:
+            from experiments.peers.jax_multiscale import best_values
 
     def warm_up(workload: Workload) -> str:
         if name != "numpy":
@@ -93,6 +96,8 @@ def can_run(name: str, workload: Workload) -> bool:
     if name in OURS or name == "jax":
         return True
     usual = (workload.objective, workload.dtype) == ("rosenbrock", "float32")
+    if workload.multiscale:
+        return False
     return usual and (name != "evox" or workload.runs == 1)
 
 
@@ -101,12 +106,16 @@ def measure(workload_name: str, workload: Workload, name: str, contender: Conten
     calls = list(timed_calls(lambda seed: contender.best_values(workload, seed)))
     values = [value for _, found in calls for value in found.tolist()]
     seconds, mean = [took for took, _ in calls], statistics.fmean(values)
-    return Timing(workload_name, name, contender.device, remark, seconds, len(values), mean)
+    # The multiscale rule's runs scatter far more than the paper's.
+    deviation = statistics.pstdev(values) if workload.multiscale else RUN_TO_RUN_DEVIATION * mean
+    return Timing(
+        workload_name, name, contender.device, remark, seconds, len(values), mean, deviation
+    )
 
 
 def reach_similar_values(a: Timing, b: Timing) -> bool:
     """Their means lie within four standard errors of each other."""
-    error = RUN_TO_RUN_DEVIATION * b.mean_best * (1 / a.runs + 1 / b.runs) ** 0.5
+    error = (a.deviation**2 / a.runs + b.deviation**2 / b.runs) ** 0.5
     return bool(abs(a.mean_best - b.mean_best) <= 4 * error)
 
 
@@ -136,6 +145,7 @@ def main() -> int:
     parser.add_argument("--contenders", nargs="+", choices=names, default=names)
     parser.add_argument("--objective", choices=UPPER, default="rosenbrock")
     parser.add_argument("--dtype", choices=("float32", "float64"), default="float32")
+    parser.add_argument("--multiscale", action="store_true", help="time sso-multiscale, not sso")
     parser.add_argument("--json", type=Path, metavar="FILE", help="save every timing")
     arguments = parser.parse_args()
     if arguments.json:
@@ -147,7 +157,11 @@ def main() -> int:
     contenders = {}
     for name in arguments.contenders:
         try:
-            contenders[name] = our_contender(OURS[name]) if name in OURS else peer_contender(name)
+            contenders[name] = (
+                our_contender(OURS[name])
+                if name in OURS
+                else peer_contender(name, arguments.multiscale)
+            )
             print(f"{name}: {contenders[name].device}")
         except (sso.BackendError, ImportError) as error:
             print(f"{name}: not measured: {error}")
@@ -155,7 +169,9 @@ def main() -> int:
     saved, all_similar = [], True
     for label in arguments.workloads if contenders else ():
         print()
-        workload = WORKLOADS[label]._replace(objective=arguments.objective, dtype=arguments.dtype)
+        workload = WORKLOADS[label]._replace(
+            objective=arguments.objective, dtype=arguments.dtype, multiscale=arguments.multiscale
+        )
         timings = {}
         for name, contender in contenders.items():
             if can_run(name, workload):

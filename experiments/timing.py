@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 import sso
-from experiments.workloads import CG, CP, CW, Workload
+from experiments.workloads import Workload
 from sso.continuous.engines.plan import Wishes
 from sso.continuous.job import Job, make_job
 from sso.continuous.problem import make_problem
@@ -61,7 +61,7 @@ def import_jax_peer() -> ModuleType:
 
 def job_of(workload: Workload, backend: sso.Backend, form: str | None = None) -> Job:
     problem = make_problem(workload.objective, None, workload.dim, workload.dtype, None)
-    algorithm, wishes = sso.SSO(workload.pop, CW, CP, CG), Wishes(form=form)
+    algorithm, wishes = workload.algorithm(), Wishes(form=form)
     return make_job(
         problem, algorithm, backend.hardware, wishes, workload.generations, workload.runs
     )

@@ -1,6 +1,6 @@
 """Times the layout that the tuner chooses beside its rivals, on random shapes. It needs a GPU.
 
-    python -m experiments.tuner [--shapes 30] [--seed 0] [--rivals 12] [--json FILE]
+    python -m experiments.tuner [--shapes 30] [--seed 0] [--rivals 12] [--multiscale] [--json FILE]
 
 The saved times are what the estimates in sso/continuous/engines/ are fitted to.
 """
@@ -31,9 +31,9 @@ def contenders(workload: Workload, backend: sso.Backend, rivals: int) -> list[Jo
     job = job_of(workload, backend)
     plans = candidate_plans(job.shape, backend.hardware, job.wishes)
     plans = [plan for plan in plans if plan.cycles <= _PLAUSIBLE * plans[0].cycles]
-    best_of_kind: dict[tuple[str, int, int], Plan] = {}
+    best_of_kind: dict[tuple[str, int, int, int], Plan] = {}
     for plan in plans:
-        best_of_kind.setdefault((plan.form, plan.lanes, plan.seats), plan)
+        best_of_kind.setdefault((plan.form, plan.lanes, plan.seats, plan.cluster), plan)
     picked = list(best_of_kind.values())[: 1 + rivals // 2]
     rest = [plan for plan in plans if plan not in picked]
     picked += rest[:: max(1, len(rest) // max(1, rivals + 1 - len(picked)))]
@@ -52,6 +52,7 @@ def time_job(job: Job, backend: sso.CudaBackend) -> dict[str, Any]:
         "form": plan.form,
         "lanes": plan.lanes,
         "seats": plan.seats,
+        "cluster": plan.cluster,
         "known_dim": plan.known_dim,
         "blocks": launch.blocks,
         "threads": launch.threads,
@@ -96,10 +97,12 @@ def main() -> None:
     parser.add_argument("--shapes", type=int, default=30)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rivals", type=int, default=12)
+    parser.add_argument("--multiscale", action="store_true", help="time sso-multiscale, not sso")
     parser.add_argument("--json", type=Path, metavar="FILE", help="save every timing")
     arguments = parser.parse_args()
     count = whole_number("--shapes", arguments.shapes, 1, 10_000)
     workloads = random_shapes(count, whole_number("--seed", arguments.seed, 0))
+    workloads = [each._replace(multiscale=arguments.multiscale) for each in workloads]
     if arguments.json:
         check_writable(arguments.json)
     rows = compare(workloads, whole_number("--rivals", arguments.rivals, 0))

@@ -1,4 +1,4 @@
-"""The jobs on which speed is measured, all at the paper's thresholds."""
+"""The jobs on which speed is measured. SSO has the paper's thresholds in all of them."""
 
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ class Workload(NamedTuple):
     runs: int = 1
     objective: str = "rosenbrock"
     dtype: str = "float32"
+    multiscale: bool = False  # in place of the paper's rule
 
     @property
     def variables(self) -> int:
@@ -35,11 +36,14 @@ class Workload(NamedTuple):
         runs = f", {self.runs:,} runs" if self.runs > 1 else ""
         return f"{self.pop:,} x {self.dim:,} x {self.generations:,}{runs}"
 
+    def algorithm(self, kind: type[sso.SSO] = sso.SSO) -> sso.Algorithm:
+        return sso.MultiscaleSSO(self.pop) if self.multiscale else kind(self.pop, CW, CP, CG)
+
     def run(self, seed: int, algorithm: type[sso.SSO] = sso.SSO, **hardware: Any) -> sso.Result:
         return sso.minimize(
             self.objective,
             dim=self.dim,
-            algorithm=algorithm(self.pop, CW, CP, CG),
+            algorithm=self.algorithm(algorithm),
             generations=self.generations,
             runs=self.runs,
             seed=seed,

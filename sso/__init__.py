@@ -1,12 +1,14 @@
 """Simplified Swarm Optimization on a GPU, and on any CPU from the same kernels."""
 
-from sso.continuous.algorithms import SSO, Algorithm, SequentialSSO
+from sso.continuous.algorithms import SSO, Algorithm, MultiscaleSSO, Rule, SequentialSSO
+from sso.continuous.ask_tell import Optimizer
 from sso.continuous.minimize import minimize
 from sso.continuous.objectives import objective_names
 from sso.continuous.phases import evaluate, staged_swarm
 from sso.continuous.problem import optimum
 from sso.errors import (
     BackendError,
+    CheckpointError,
     CompileError,
     GpuUnusableWarning,
     LaunchRefusedError,
@@ -28,12 +30,16 @@ __all__ = [
     "Algorithm",
     "Backend",
     "BackendError",
+    "CheckpointError",
     "CompileError",
     "CpuBackend",
     "CudaBackend",
     "GpuUnusableWarning",
     "LaunchRefusedError",
+    "MultiscaleSSO",
+    "Optimizer",
     "Result",
+    "Rule",
     "SequentialSSO",
     "SettingError",
     "SettingTypeError",

@@ -4,6 +4,8 @@ import difflib
 import numbers
 from collections.abc import Collection
 
+import numpy as np
+
 from sso.errors import SettingError, SettingTypeError
 
 
@@ -27,6 +29,19 @@ def real_number(name: str, value: object) -> float:
     if not isinstance(value, numbers.Real) or isinstance(value, bool):
         raise SettingTypeError(f"{name} must be a number, not {value!r}")
     return float(value)
+
+
+def positive_number(name: str, value: object, zero_too: bool = False) -> float:
+    number = real_number(name, value)
+    if not (number > 0 or (zero_too and number == 0)):
+        raise SettingError(f"{name} must be {'at least' if zero_too else 'above'} 0, not {value}")
+    return number
+
+
+def flag(name: str, value: object) -> bool:
+    if value is True or value is False or isinstance(value, np.bool_):
+        return bool(value)
+    raise SettingTypeError(f"{name} must be True or False, not {value!r}")
 
 
 def one_of(kind: str, name: object, known: Collection[str]) -> str:

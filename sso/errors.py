@@ -17,6 +17,10 @@ class SizeError(SettingError):
     """A job beyond the device's memory or a stated limit."""
 
 
+class CheckpointError(SettingError):
+    """A checkpoint that is damaged, or that belongs to another problem. It is left as it was."""
+
+
 class CompileError(SettingError):
     """A kernel that does not compile. The message holds the compiler's own."""
 

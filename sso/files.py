@@ -2,20 +2,30 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from sso.errors import SettingError
 
 
-def write_whole(path: Path, data: bytes) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
     """Writes under another name and then renames, so a failure leaves an older file as it was."""
     target = path.resolve()
     draft = target.with_name(f".{os.urandom(8).hex()}.draft")
     try:
-        draft.write_bytes(data)
+        with draft.open("w+b") as file:
+            yield file
         os.replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
 
 
 def save(path: Path, data: str | bytes) -> None:

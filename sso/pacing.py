@@ -1,18 +1,12 @@
-"""The host's side of a long job: bounded launches, with progress and Ctrl-C between them."""
+"""The host's side of a long job: bounded launches, with signals heard between them."""
 
 # `signal` wraps these calls in enum lookups, which would add a tenth to a small call's overhead.
 import _signal as signal  # type: ignore[import-not-found]
-import sys
 import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
 from types import FrameType, TracebackType
 
 SLICE_SECONDS = 0.08
 _MOST_GROWTH = 32
-_PROGRESS_DELAY_SECONDS = 1.0
-_NO_BAR = nullcontext(lambda done: None)
 
 
 class Pace:
@@ -20,6 +14,11 @@ class Pace:
 
     def __init__(self) -> None:
         self.steps = 1
+
+    def steps_within(self, seconds: float) -> int:
+        if seconds >= SLICE_SECONDS:
+            return self.steps
+        return max(1, int(self.steps * seconds / SLICE_SECONDS))
 
     def observe(self, steps: int, seconds: float) -> None:
         fitting = int(steps * SLICE_SECONDS / max(seconds, 1e-9))
@@ -29,18 +28,26 @@ class Pace:
 class HeldInterrupt:
     """Turns the first Ctrl-C into a flag, so that no step is left half done. A second one raises.
 
-    A program's own SIGINT handler is left alone.
+    With `terminate_too`, SIGTERM is held as well, and ends the process when the block does.
+    A program's own handlers are left alone.
     """
 
     heard = False
+    impatient = False  # set during a long step that may be given up: then the first one raises
+    _terminated = False
+
+    def __init__(self, terminate_too: bool = False) -> None:
+        self._usual = {signal.SIGINT: signal.default_int_handler}
+        if terminate_too:
+            self._usual[signal.SIGTERM] = signal.SIG_DFL
 
     def __enter__(self) -> "HeldInterrupt":
-        self._installed = (
-            threading.current_thread() is threading.main_thread()
-            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-        )
-        if self._installed:
-            signal.signal(signal.SIGINT, self._hear)
+        self._held = []
+        if threading.current_thread() is threading.main_thread():
+            for number, usual in self._usual.items():
+                if signal.getsignal(number) == usual:
+                    signal.signal(number, self._hear)
+                    self._held.append(number)
         return self
 
     def __exit__(
@@ -49,45 +56,15 @@ class HeldInterrupt:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        if self._installed:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+        for number in self._held:
+            signal.signal(number, self._usual[number])
+        if self._terminated:
+            signal.raise_signal(signal.SIGTERM)
 
     def _hear(self, number: int, frame: FrameType | None) -> None:
-        if self.heard:
-            raise KeyboardInterrupt
+        again = self.heard and number == signal.SIGINT
         self.heard = True
-
-
-def run_in_slices(
-    advance: Callable[[int, int], None],
-    last_step: int,
-    pace: Pace,
-    interrupt: HeldInterrupt,
-    progress: bool,
-) -> int:
-    """Calls `advance(first, last)` over steps 0 to `last_step`, and returns the last one done."""
-    done = -1
-    wanted = progress and sys.stderr is not None and sys.stderr.isatty()
-    with _progress_bar(last_step) if wanted else _NO_BAR as show:
-        while done < last_step and not (interrupt.heard and done >= 0):
-            last = min(done + pace.steps, last_step)
-            started = time.perf_counter()
-            advance(done + 1, last)
-            pace.observe(last - done, time.perf_counter() - started)
-            done = last
-            show(done)
-    return done
-
-
-@contextmanager
-def _progress_bar(total: int) -> Iterator[Callable[[int], object]]:
-    from tqdm import tqdm
-
-    with tqdm(
-        total=total,
-        unit=" generations",
-        unit_scale=True,
-        delay=_PROGRESS_DELAY_SECONDS,
-        leave=False,
-    ) as bar:
-        yield lambda done: bar.update(done - bar.n)
+        self._terminated |= number == signal.SIGTERM
+        if again or self.impatient:
+            self.impatient = False
+            raise KeyboardInterrupt

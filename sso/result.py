@@ -1,9 +1,16 @@
 """The result of an optimization."""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+from sso.errors import SettingError
+from sso.figures import draw_convergence, require_matplotlib
+from sso.summary import brief, statistics_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Result(dict[str, Any]):
@@ -25,8 +32,33 @@ class Result(dict[str, Any]):
         return [*super().__dir__(), *self]
 
     def __repr__(self) -> str:
-        width = max(map(len, self), default=0)
-        return "\n".join(f"{name:>{width}}: {_brief(value)}" for name, value in self.items())
+        return brief(self) if "run_feasible" in self else f"Result({super().__repr__()})"
+
+    def summary(self) -> dict[str, float]:
+        """Statistics of `run_fun`, without the runs that are infeasible or not finite."""
+        return statistics_of(self)
+
+    def plot(self, axes: "Axes | None" = None) -> "Axes":
+        """Draws the convergence curves, on a new pyplot figure unless `axes` is given."""
+        if axes is None:
+            require_matplotlib()
+            from matplotlib import pyplot
+
+            _, axes = pyplot.subplots(layout="constrained")
+        draw_convergence(axes, self)
+        return axes
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame with a row for each run, and a column for each variable."""
+        try:
+            import pandas
+        except ImportError:
+            raise SettingError("to_frame needs pandas; run: pip install pandas") from None
+        columns = {name[4:]: value for name, value in self.items() if name.startswith("run_")}
+        points = columns.pop("x")
+        columns |= {f"x{index}": column for index, column in enumerate(points.T)}
+        runs = pandas.RangeIndex(self.first_run, self.first_run + len(points), name="run")
+        return pandas.DataFrame(columns, index=runs)
 
     def uninterrupted(self) -> "Result":
         """Itself, unless Ctrl-C cut it short: then this raises, to stop a whole script."""
@@ -37,14 +69,6 @@ class Result(dict[str, Any]):
     def to_json(self) -> dict[str, Any]:
         """The fields as plain values for strict JSON, in which NaN and infinities are None."""
         return dict(plain(self))
-
-
-def _brief(value: Any) -> str:
-    if not isinstance(value, np.ndarray):
-        return str(value)
-    if value.ndim > 1:
-        return f"array of {' x '.join(map(str, value.shape))}"
-    return np.array2string(value, precision=5, threshold=6, edgeitems=3, max_line_width=200)
 
 
 def plain(value: Any) -> Any:

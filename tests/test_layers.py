@@ -5,7 +5,7 @@ import ast
 from tests.support.common import ROOT
 
 LAYERS = ["runtime", "continuous", "study", "cli"]
-SHARED = {"checks", "errors", "files", "pacing", "result"}
+SHARED = {path.stem for path in (ROOT / "sso").glob("[!_]*.py")}
 
 
 def imports(path):

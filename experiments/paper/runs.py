@@ -65,7 +65,9 @@ def _compile_side_by_side(backend: sso.Backend) -> None:
     """Only a head start: most of a quick run would otherwise be one compile after another."""
 
     def start(function: Function) -> None:
-        sso.minimize(function.objective, dim=published.DIM, generations=0, backend=backend)
+        sso.minimize(
+            function.objective, dim=published.DIM, algorithm="sso", generations=0, backend=backend
+        )
 
     with ThreadPoolExecutor(min(len(FUNCTIONS), os.cpu_count() or 1)) as pool:
         list(pool.map(start, FUNCTIONS))

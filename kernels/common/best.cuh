@@ -1,18 +1,15 @@
-// How scores are compared, and the shared-memory tree that finds a block's best.
+// The shared-memory tree that finds a block's best particle.
 #pragma once
 
-#include "portable.cuh"
-
-// The only place where two scores meet. Lower is better, and anything is better than NaN.
-DEVICE bool better(real a, real b) { return !(a >= b) && a == a; }
+#include "score.cuh"
 
 struct Candidate {
-    real score;
+    Score score;
     int particle;
 };
 
 // Loses to every particle.
-DEVICE Candidate nobody() { return Candidate{real(NAN), 0x7fffffff}; }
+DEVICE Candidate nobody() { return Candidate{make_score(NAN, NAN), 0x7fffffff}; }
 
 // A tie goes to the lower index, so the order of the comparisons never matters.
 DEVICE bool wins(Candidate a, Candidate b) {

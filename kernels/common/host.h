@@ -8,6 +8,7 @@
 #define __device__
 #define DEVICE inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 32")
+#define NO_UNROLL _Pragma("GCC unroll 1")
 #define KERNEL(max_block) static
 
 // Python calls launch_<kernel>, which returns 0 on success.
@@ -34,6 +35,7 @@ static thread_local int spare_threads;
 
 inline void __syncthreads() {}
 inline void __syncwarp() {}
+inline void __barrier_sync_count(int, int) {}
 template <class T> T __shfl_sync(u32, T value, int, int) { return value; }
 template <class T> T __shfl_xor_sync(u32, T value, int, int) { return value; }
 

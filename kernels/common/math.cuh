@@ -1,8 +1,8 @@
 // Elementary functions that give the same bits on a CPU and a GPU, and vectorise.
 //
 // They use only operations that IEEE 754 rounds exactly, with every fma written out. The bounds
-// are in units of eps (2^-23 in float32, 2^-52 in float64) and are tested. The polynomials are
-// Chebyshev fits. NaN gives NaN.
+// are in units of eps (2^-23 in float32, 2^-52 in float64) and are tested. The polynomials of
+// sin and exp are Chebyshev fits. NaN gives NaN.
 #pragma once
 
 #include "portable.cuh"
@@ -53,15 +53,30 @@ DEVICE real power_of_two(real k) {
                   : same_bits<double>(same_bits<u64>(double(k) + (0x1p52 + 1023)) << 52);
 }
 
+constexpr real LN2_HIGH = SINGLE ? 0x1.62e43p-1 : 0x1.62e42fefa39efp-1;
+constexpr real LN2_LOW = SINGLE ? -0x1.05c61p-29 : 0x1.abc9e3b39803fp-56;
+
+// A positive normal x is mantissa 2^k, with the mantissa between sqrt(1/2) and sqrt(2).
+struct SplitLog { real mantissa, k; };
+
+DEVICE SplitLog split_log(real x) {
+    if (SINGLE) {
+        const u32 bits = same_bits<u32>(float(x));
+        const int k = int(bits - 0x3f3504f3u) >> 23;
+        return SplitLog{same_bits<float>(bits - (u32(k) << 23)), real(k)};
+    }
+    const u64 bits = same_bits<u64>(double(x));
+    const int k = int(u32(bits >> 32) - 0x3fe6a09eu) >> 20;
+    return SplitLog{real(same_bits<double>(bits - (u64(k) << 52))), real(k)};
+}
+
 // exp(x) = (1 + excess) 2^k.
 struct SplitExp { real excess, k; };
 
 DEVICE SplitExp split_exp(real x, real lowest) {
-    const real ln2_high = SINGLE ? 0x1.62e43p-1 : 0x1.62e42fefa39efp-1;
-    const real ln2_low = SINGLE ? -0x1.05c61p-29 : 0x1.abc9e3b39803fp-56;
     x = smaller(larger(x, lowest), real(SINGLE ? 89 : 710));
     const real k = nearest_whole(x * real(1.4426950408889634));
-    const real r = fma(-k, ln2_low, fma(-k, ln2_high, x));
+    const real r = fma(-k, LN2_LOW, fma(-k, LN2_HIGH, x));
     const real curve =
         SINGLE ? polynomial(r, 0.500000001427659, 0.16666666682523656, 0.04166645690406264,
                             0.008333310034706868, 0.001393453165508802, 0.00019891969905683137)
@@ -113,6 +128,22 @@ DEVICE real expm1(real x) {
     const real small_k = smaller(split.k, real(60));  // beyond this, the 1 no longer counts
     const real power = detail::power_of_two(small_k);
     return fma(split.excess, power, power - 1) * detail::power_of_two(split.k - small_k);
+}
+
+// The natural logarithm. Relative error 1 eps. It is -inf at 0, and NaN below.
+DEVICE real log(real x) {
+    const bool tiny = x < real(0x1p-100);  // so that a subnormal number gets an exponent
+    const detail::SplitLog split = detail::split_log(tiny ? x * real(0x1p64) : x);
+    const real k = tiny ? split.k - 64 : split.k, f = split.mantissa - 1;
+
+    // log(1 + f) = 2 atanh(s), by its series, with 2 s written as f - s f to keep f's last bits.
+    const real s = f / (2 + f), z = s * s;
+    const real series = SINGLE ? polynomial(z, 2. / 3, 2. / 5, 2. / 7, 2. / 9)
+                               : polynomial(z, 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13,
+                                            2. / 15, 2. / 17, 2. / 19, 2. / 21);
+    const real rest = fma(-s, fma(-z, series, f), k * detail::LN2_LOW);
+    const real finite = fma(k, detail::LN2_HIGH, f + rest);
+    return x > 0 ? (x < real(INFINITY) ? finite : x) : real(x == 0 ? -INFINITY : NAN);
 }
 
 }  // namespace math

@@ -51,6 +51,9 @@ DEVICE Words philox(u64 key, u32 c0, u32 c1, u32 c2, u32 c3) {
     return philox(keys, c0, c1, c2, c3);
 }
 
+// A whole number from 0 to count - 1, or 0 if count is 0.
+DEVICE int below(u32 word, int count) { return int(multiply(word, u32(count)).high); }
+
 // In [0, 1): it can return 0, and never 1. Float32 takes the top 24 bits, float64 all 32.
 DEVICE real uniform(u32 word) {
     return sizeof(real) == 4 ? real(int(word >> 8)) * real(0x1p-24) : real(word) * real(0x1p-32);

@@ -11,6 +11,7 @@ using u64 = unsigned long long;
 #ifdef __CUDACC__
 #define DEVICE __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 #define KERNEL(max_block) extern "C" __global__ __launch_bounds__(max_block, 1)
 #else
 #include "host.h"

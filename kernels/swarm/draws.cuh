@@ -29,29 +29,61 @@ struct CounterDraws {
     }
 };
 
+// What a rule's peers show of themselves after a generation. An engine may keep that elsewhere.
+DEVICE Score* peer_scores(const Swarm& swarm, int generation, int run);
+DEVICE const real* peer_pbest(const Swarm& swarm, int generation, int run, u32 particle);
+
+#ifndef PEERS_ON_CHIP
+DEVICE Score* peer_scores(const Swarm& swarm, int generation, int run) {
+    return &pbest_score(swarm, generation, run, 0);
+}
+
+DEVICE const real* peer_pbest(const Swarm& swarm, int generation, int run, u32 particle) {
+    return pbest_row(swarm, generation, run, particle);
+}
+#endif
+
+template <class Draws> DEVICE Words draw_particle(const Draws& draw) {
+    return Rule::PARTICLE_WORDS > 0 ? draw(PARTICLE_STREAM) : Words{};
+}
+
 // What the rule knows of a particle in this generation.
-template <class Draws>
 DEVICE Particle describe_particle(const Swarm& swarm, int generation, int run, int index,
-                                  const Draws& draw) {
+                                  const Words& words) {
     Particle particle{index, swarm.pop, swarm.dim, generation};
-    if (Rule::PARTICLE_WORDS > 0) {
-        const Words words = draw(PARTICLE_STREAM);
-        UNROLL for (int k = 0; k < Rule::PARTICLE_WORDS; ++k) particle.word[k] = words.word[k];
-    }
-    if (Rule::PEERS > 0) particle.pbest_score = &pbest_score(swarm, generation - 1, run, 0);
+    UNROLL for (int k = 0; k < Rule::PARTICLE_WORDS; ++k) particle.word[k] = words.word[k];
+    if (Rule::PEERS > 0) particle.pbest_score = peer_scores(swarm, generation - 1, run);
     return particle;
 }
 
+// Whatever the rule names, this is a row of the run.
 DEVICE const real* peer_row(const Swarm& swarm, const Rule& rule, const Particle& particle, int run,
                             int k) {
-    return pbest_row(swarm, particle.generation - 1, run, rule.peer(particle, k));
+    const u32 peer = smaller<u32>(rule.peer(particle, k), swarm.pop - 1);
+    return peer_pbest(swarm, particle.generation - 1, run, peer);
 }
 
-// A variable's value in this generation: under START uniform in its bounds, later the rule's move.
+// The type is a parameter so that only the rule's own constructor need compile.
+template <class R = Rule> DEVICE R make_rule(const Swarm& swarm) {
+    if constexpr (__is_constructible(R, Parameters, int)) return R(swarm.parameters, swarm.dim);
+    else if constexpr (__is_constructible(R, Parameters)) return R(swarm.parameters);
+    else return R{};
+}
+
+// A variable's first value: from x0, or uniform in its bounds.
+DEVICE real first_value(const Swarm& swarm, const Particle& particle, const Variable& v, u32 word) {
+    if (particle.index >= swarm.x0_rows) return v.at(uniform(word));
+    return swarm.x0[size_t(particle.index) * swarm.stride + smaller(v.index, swarm.stride - 1)];
+}
+
+// A variable's value in this generation.
 template <bool START>
-DEVICE real next_value(const Rule& rule, const Particle& particle, Variable& v, u32 start_word) {
-    if (!START) return rule.move(particle, v);
-    v.x = v.at(uniform(start_word));
-    rule.start(particle, v);
-    return v.x;
+DEVICE real next_value(const Swarm& swarm, const Rule& rule, const Particle& particle, Variable& v,
+                       u32 start_word) {
+    if (START) {
+        v.x = first_value(swarm, particle, v, start_word);
+        rule.start(particle, v);
+    }
+    const real x = START ? v.x : rule.move(particle, v);
+    return Rule::STAYS_IN_BOUNDS ? x : smaller(larger(v.lower, x), v.upper);  // NaN gives v.lower
 }

@@ -12,7 +12,8 @@
 #include "news.cuh"
 
 class Group {
-    static constexpr int SCORE_WORDS = sizeof(real) / 4, QUAD_WORDS = sizeof(Quad) / 4;
+    static constexpr int SCORE_WORDS = sizeof(Score) / 4, REAL_WORDS = sizeof(real) / 4;
+    static constexpr int QUAD_WORDS = 4 * REAL_WORDS;
     static constexpr int NEWS_WORDS = 4;  // a memory sector, so that two blocks never write one
 
     const Swarm& swarm;
@@ -45,12 +46,12 @@ class Group {
         }
         if (mine)
             share(mine.best.particle, [&](int i, const Quad& quad) {
-                post<QUAD_WORDS>(row_of(rank()) + i * SCORE_WORDS, meeting, quad);
+                post<QUAD_WORDS>(row_of(rank()) + i * REAL_WORDS, meeting, quad);
             });
 
         News first = no_news();
         for (int other = threadIdx.x; other < swarm.blocks_per_run; other += blockDim.x) {
-            real score;
+            Score score;
             const u32 label = await<SCORE_WORDS>(news_of(other), news_stamp(), ~NEVER, score);
             if (TWO_PBESTS) fence_blocks();
             if ((label & NEVER) != NEVER)
@@ -63,7 +64,7 @@ class Group {
     DEVICE void adopt(News news, Leader& leader) const {
         for (int i = 4 * threadIdx.x; i < swarm.stride; i += 4 * blockDim.x) {
             Quad quad;
-            await<QUAD_WORDS>(row_of(news.best.particle) + i * SCORE_WORDS, meeting, ~0u, quad);
+            await<QUAD_WORDS>(row_of(news.best.particle) + i * REAL_WORDS, meeting, ~0u, quad);
             store_quad(leader.row + i, quad);
         }
         leader.replace(news.generation, news.best.score);
@@ -82,7 +83,7 @@ class Group {
 
     DEVICE u64* row_of(int other) const {
         return swarm.mailboxes + 2 * gridDim.x * NEWS_WORDS +
-               slot(other) * swarm.stride * SCORE_WORDS;
+               slot(other) * swarm.stride * REAL_WORDS;
     }
 
     template <int WORDS> struct Pieces { u32 piece[WORDS]; };

@@ -43,7 +43,7 @@ struct Hand : HeldFrom<0> {
     // usually skips the update of pBest as one. Returns whether any particle of the warp improved.
     template <class WordsOf>
     DEVICE bool advance(int generation, const LaneRow& gbest, WordsOf words_of) {
-        real scores[SEATS];
+        Score scores[SEATS];
         bool improved = false;
         each([&](Held& held, int k) {
             scores[k] = held.move<false>(generation, words_of(held), gbest);
@@ -61,13 +61,13 @@ struct Hand : HeldFrom<0> {
                        [=](const Held& held) { return held.draw<false>(generation); });
     }
 
-    DEVICE bool beats(real gbest_score) {
+    DEVICE bool beats(Score gbest_score) {
         bool any = false;
         each([&](const Held& held, int) { any |= held.beats(gbest_score); });
         return any;
     }
 
-    DEVICE News news(int generation, real gbest_score) {
+    DEVICE News news(int generation, Score gbest_score) {
         return first_news(generation, [=](const Held& held) { return held.beats(gbest_score); });
     }
 
@@ -84,7 +84,10 @@ struct Hand : HeldFrom<0> {
     }
 
     DEVICE void store(int generation) {
-        each([=](const Held& held, int) { held.store(generation); });
+        each([=](const Held& held, int) {
+            held.store_move();
+            if (!TWO_PBESTS) held.store_pbest(generation);  // otherwise show_peers has done that
+        });
     }
 
   private:

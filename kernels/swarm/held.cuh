@@ -1,15 +1,20 @@
 // A particle that its team holds in registers, CHUNKS quads a lane.
 //
-// The resident, ahead and sweeping forms share it. A row has exactly CHUNKS chunks.
+// All fused GPU forms but streaming share it. A row has exactly CHUNKS chunks.
 #pragma once
 
-#include "wide_scorer.cuh"
-
-template <bool WIDE> struct ScorerOf { using Type = Scorer; };
-template <> struct ScorerOf<true> { using Type = WideScorer; };
+#include "scorer.cuh"
 
 struct HeldWords {
+    Words particle;
     SliceWords chunk[CHUNKS];
+
+    // Otherwise the compiler would put the drawing off until the words are used.
+    DEVICE void finish_now() {
+        UNROLL for (int k = 0; k < Rule::PARTICLE_WORDS; ++k) asm volatile("" : "+r"(particle.word[k]));
+        UNROLL for (int n = 0; n < 4 * CHUNKS * Rule::VARIABLE_WORDS; ++n)
+            asm volatile("" : "+r"(chunk[n / 4 % CHUNKS].rule[n / 4 / CHUNKS].word[n % 4]));
+    }
 };
 
 struct Held {
@@ -17,22 +22,25 @@ struct Held {
     const Rule& rule;
     const Seat seat;
     Slice slices[CHUNKS];
-    real best_score;
+    Score best_score;
 
     DEVICE Held(const Swarm& swarm, const Rule& rule, Seat seat)
-        : swarm(swarm), rule(rule), seat(seat), slices{}, best_score(0) {}
+        : swarm(swarm), rule(rule), seat(seat), slices{}, best_score{} {}
 
     DEVICE Candidate candidate() const { return Candidate{best_score, seat.particle}; }
 
-    DEVICE bool improves(real score) const { return seat.taken && better(score, best_score); }
+    DEVICE bool improves(Score score) const {
+        return seat.taken && replaces_pbest(score, best_score);
+    }
 
-    DEVICE bool beats(real gbest_score) const {
+    DEVICE bool beats(Score gbest_score) const {
         return seat.taken && better(best_score, gbest_score);
     }
 
     template <bool START> DEVICE HeldWords draw(int generation) const {
         const CounterDraws draws(swarm, generation, seat.run, seat.particle);
         HeldWords words;
+        words.particle = draw_particle(draws);
         UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk)
             words.chunk[chunk] = draw_slice<START>(draws, quad_start(chunk));
         return words;
@@ -40,11 +48,10 @@ struct Held {
 
     // Moves x, and returns its score.
     template <bool START>
-    DEVICE real move(int generation, const HeldWords& words, const LaneRow& gbest) {
+    DEVICE Score move(int generation, const HeldWords& words, const LaneRow& gbest) {
         const Particle particle =
-            describe_particle(swarm, generation, seat.run, seat.particle,
-                              CounterDraws(swarm, generation, seat.run, seat.particle));
-        typename ScorerOf<WIDE_TEAM>::Type scorer(swarm, seat, CHUNKS);
+            describe_particle(swarm, generation, seat.run, seat.particle, words.particle);
+        Scorer scorer(swarm, seat, CHUNKS);
         UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk) {
             move_slice<START>(swarm, rule, particle, seat.run, words.chunk[chunk],
                               quad_start(chunk), gbest.chunk[chunk], slices[chunk]);
@@ -63,7 +70,7 @@ struct Held {
         }
     }
 
-    DEVICE void keep_as_pbest(real score) {
+    DEVICE void keep_as_pbest(Score score) {
         best_score = score;
         UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk) slices[chunk].pbest = slices[chunk].x;
     }
@@ -91,6 +98,10 @@ struct Held {
         write(row, [](const Slice& slice) { return slice.x; });
     }
 
+    DEVICE void write_pbest(real* row) const {
+        each_pbest_quad([=](int i, const Quad& quad) { store_quad(row + i, quad); });
+    }
+
     // Calls visit(i, quad) for this lane's part of pBest.
     template <class Visit> DEVICE void each_pbest_quad(Visit visit) const {
         UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk)
@@ -104,17 +115,15 @@ struct Held {
     }
 
     DEVICE void store_pbest(int generation) const {
-        write(pbest_row(swarm, generation, seat.run, seat.particle),
-              [](const Slice& slice) { return slice.pbest; });
+        write_pbest(pbest_row(swarm, generation, seat.run, seat.particle));
         if (seat.taken && lane() == 0)
             pbest_score(swarm, generation, seat.run, seat.particle) = best_score;
     }
 
-    // If the rule has peers, each generation has stored pBest for them already.
-    DEVICE void store(int generation) const {
+    // All that a move changes.
+    DEVICE void store_move() const {
         write_x(x_row(swarm, seat.run, seat.particle));
         store_extras();
-        if (!TWO_PBESTS) store_pbest(generation);
     }
 
   private:

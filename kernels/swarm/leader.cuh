@@ -11,17 +11,18 @@ struct Leader {
     const int run;
     const bool scribe;
     real* const row;
-    real score;
+    Score score;
     int since;  // the first generation that is not in the history yet
+    int last;   // the run's last generation in this launch, unless gBest changes
 
     DEVICE Leader(const Swarm& swarm, int run, bool scribe)
-        : swarm(swarm), run(run), scribe(scribe), row(shared_row()), score(0),
-          since(swarm.generation) {
+        : swarm(swarm), run(run), scribe(scribe), row(shared_row()), score{},
+          since(swarm.generation), last(swarm.last_generation) {
         const bool resumed = swarm.generation > 0;
         __syncthreads();  // the run before this one may still be reading the row
         for (int i = threadIdx.x; i < CHUNKS * CHUNK; i += blockDim.x)
             row[i] = resumed && i < swarm.stride ? gbest_row(swarm, run)[i] : 0;
-        if (resumed) score = swarm.gbest_score[run];
+        if (resumed) take(swarm.gbest_score[run], swarm.improved_at[run]);
         __syncthreads();
     }
 
@@ -33,13 +34,14 @@ struct Leader {
     }
 
     // The caller writes the new row.
-    DEVICE void replace(int generation, real new_score) {
+    DEVICE void replace(int generation, Score new_score) {
         record_until(generation);
-        score = new_score;
+        take(new_score, generation);
+        if (scribe && threadIdx.x == 0) swarm.improved_at[run] = generation;
     }
 
     DEVICE void store() {
-        record_until(swarm.last_generation + 1);
+        record_until(last + 1);
         if (!scribe) return;
         for (int i = threadIdx.x; i < swarm.stride; i += blockDim.x)
             gbest_row(swarm, run)[i] = row[i];
@@ -52,9 +54,14 @@ struct Leader {
         return quads[0].value;
     }
 
+    DEVICE void take(Score new_score, int improved_at) {
+        score = new_score;
+        last = smaller(swarm.last_generation, final_generation(swarm, score, improved_at));
+    }
+
     DEVICE void record_until(int end) {
-        for (int generation = since + threadIdx.x; scribe && generation < end;
-             generation += blockDim.x)
+        NO_UNROLL for (int generation = since + threadIdx.x; scribe && generation < end;
+                       generation += blockDim.x)
             record_history(swarm, generation, run, score);
         since = end;
     }

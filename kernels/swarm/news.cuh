@@ -1,10 +1,8 @@
 // News: a particle beat gBest in some generation. Only the earliest news counts, and then the best.
 #pragma once
 
-#include "../common/best.cuh"
 #include "../common/lanes.cuh"
-
-constexpr int NEVER = 0x7fffffff;
+#include "stopping.cuh"
 
 struct News {
     int generation;
@@ -30,7 +28,7 @@ DEVICE News first_in_warp(News mine) {
             return __shfl_sync(WHOLE_WARP, value, 31 - __clz(rivals), 32);
         };
         champion = News{rivals_own(mine.generation),
-                        {rivals_own(mine.best.score), rivals_own(mine.best.particle)}};
+                        {each_part(mine.best.score, rivals_own), rivals_own(mine.best.particle)}};
     }
     return champion;
 }

@@ -1,9 +1,10 @@
 // What a rule is given, and what it may declare.
 //
-// A rule is a `struct Rule : RuleDefaults` with a constructor from the algorithm's Parameters and
+// A rule is a `struct Rule : RuleDefaults` with
 //     real move(const Particle& p, Variable& v) const
-// which returns the variable's new value, within its bounds. Whatever a rule does not read costs
-// nothing. A rule is not told the number of generations, so that a run can be extended.
+// which returns the variable's new value. Its constructor, if it has one, takes the Parameters, and
+// may take dim too. Whatever a rule does not read costs nothing. A rule is not told the number of
+// generations, so that a run can be extended.
 #pragma once
 
 #include "../common/best.cuh"
@@ -15,8 +16,8 @@ constexpr int RULE_LIMIT = 4;
 
 struct Particle {
     int index, pop, dim, generation;
-    u32 word[RULE_LIMIT];     // PARTICLE_WORDS random words, the same for all of its variables
-    const real* pbest_score;  // of the whole swarm; only for a rule with PEERS
+    u32 word[RULE_LIMIT];      // PARTICLE_WORDS random words, the same for all of its variables
+    const Score* pbest_score;  // of the whole swarm, for `better`; only for a rule with PEERS
 };
 
 struct Variable {
@@ -37,6 +38,12 @@ struct RuleDefaults {
     static constexpr int PARTICLE_WORDS = 0;
     static constexpr int ARRAYS = 0;
     static constexpr int PEERS = 0;
+
+    // Whether x replaces a pBest that is exactly as good, which lets a particle cross a plateau.
+    static constexpr bool TIES_REPLACE = false;
+
+    // Unless the rule promises this, the engine clips what `move` returns.
+    static constexpr bool STAYS_IN_BOUNDS = false;
 
     // Sets v.extra for the first population. v.x, the bounds and the words are ready.
     DEVICE void start(const Particle& p, Variable& v) const {}

@@ -4,20 +4,28 @@
 // multiple of four; the padding may be moved like any variable, but is never scored.
 #pragma once
 
+#include "args.cuh"
 #include "rule.cuh"
 
 struct Swarm {
-    // One row each.
-    const real *lower, *upper, *width, *shift;
+    // One row each. `integer` is 1 or 0.
+    const real *lower, *upper, *width, *shift, *integer;
+    const real* x0;  // the first points of a run's first x0_rows particles
     // A row or a score for each particle of each run.
-    real *x, *pbest, *pbest_score;
-    real* extra;    // the rule's own arrays, one after another
-    real* shifted;  // x - shift; only for a shifted objective that takes the whole point
+    real *x, *pbest;
+    Score* pbest_score;
+    real* extra;  // the rule's own arrays, one after another
+    real* seen;   // x as the objective sees it; only under GATHERED and SEEN_DIFFERS
     // For each run.
-    real *gbest, *gbest_score, *history;
+    real* gbest;
+    Score* gbest_score;
+    int* improved_at;  // the generation in which gBest last changed
+    real *history, *violations;
     // The staged engine's.
     void* rng_states;
-    real* score;
+    Score* score;
+    // The hosted form's: what Python is to score, in rows without padding.
+    real* points;
     // The streaming form's: each block's best, and each run's count of finished blocks.
     Candidate* block_best;
     u32* blocks_done;
@@ -26,15 +34,19 @@ struct Swarm {
     // The sweeping form's: for each particle of a run in flight, whether x was left unwritten.
     bool* x_is_pbest;
 
+    Args args;
     u64 seed;
     RoundKeys round_keys;
     u32 first_run;
-    int runs, pop, dim, stride, history_slots;
+    int runs, pop, dim, stride, history_slots, x0_rows;
+    int patience;                     // 0 for none
     int generation, last_generation;  // a launch does these and all between; 0 is the start
     int blocks_per_run, particles_per_block;
     int rows_on_chip;    // the sweeping form's: rows of x that a block keeps in shared memory
     float meeting_cost;  // the ahead form's: the time of a meeting, in generations
     real common_lower, common_upper, common_width;  // under COMMON_BOUNDS, for every variable
+    real target;                                    // NaN for none
+    real equality_tol;
     union {
         Parameters parameters;
         double room_for_parameters[16];
@@ -64,9 +76,13 @@ DEVICE real* extra_row(const Swarm& swarm, int array, int run, int particle) {
     return nth_row(swarm, swarm.extra, row);
 }
 
-// Where a whole-point objective reads its argument.
+// Whether the objective or its constraints need all of a point at once, and whether that is not x.
+constexpr bool GATHERED = !OF_TERMS || CONSTRAINT_COUNT > 0, SEEN_DIFFERS = SHIFTED || INTEGERS;
+
+// Where they read it.
 DEVICE real* point_row(const Swarm& swarm, int run, int particle) {
-    return nth_row(swarm, SHIFTED ? swarm.shifted : swarm.x, particle_number(swarm, run, particle));
+    real* const rows = SEEN_DIFFERS ? swarm.seen : swarm.x;
+    return nth_row(swarm, rows, particle_number(swarm, run, particle));
 }
 
 DEVICE real* gbest_row(const Swarm& swarm, int run) { return nth_row(swarm, swarm.gbest, run); }
@@ -85,8 +101,12 @@ DEVICE real* pbest_row(const Swarm& swarm, int generation, int run, int particle
     return nth_row(swarm, swarm.pbest, pbest_number(swarm, generation, run, particle));
 }
 
-DEVICE real& pbest_score(const Swarm& swarm, int generation, int run, int particle) {
+DEVICE Score& pbest_score(const Swarm& swarm, int generation, int run, int particle) {
     return swarm.pbest_score[pbest_number(swarm, generation, run, particle)];
+}
+
+DEVICE bool replaces_pbest(Score score, Score old_score) {
+    return Rule::TIES_REPLACE ? !better(old_score, score) : better(score, old_score);
 }
 
 // History keeps every generation up to 1,024, then every second up to 2,048, and so on. With an
@@ -94,12 +114,13 @@ DEVICE real& pbest_score(const Swarm& swarm, int generation, int run, int partic
 // nothing is ever moved. sso/continuous/history.py reads it.
 constexpr u32 HISTORY_CAPACITY = 1025;
 
-DEVICE void record_history(const Swarm& swarm, int generation, int run, real gbest_score) {
+DEVICE void record_history(const Swarm& swarm, int generation, int run, Score gbest_score) {
     u32 slot = generation;
     if (slot >= HISTORY_CAPACITY) {
         const u32 stride = 1u << (32 - __clz(slot / HISTORY_CAPACITY));
         if (slot & (stride - 1)) return;
         slot %= HISTORY_CAPACITY;
     }
-    swarm.history[size_t(run) * swarm.history_slots + slot] = gbest_score;
+    swarm.history[size_t(run) * swarm.history_slots + slot] =
+        feasible(gbest_score) ? value_of(gbest_score) : real(INFINITY);
 }

@@ -5,6 +5,7 @@
 
 #include "../common/lanes.cuh"
 #include "draws.cuh"
+#include "stopping.cuh"
 
 // The particle that a team works on. A team beyond the last particle shadows that one, so that it
 // can join the warp's shuffles, but it touches none of the particle's memory.
@@ -93,7 +94,7 @@ DEVICE void move_slice(const Swarm& swarm, const Rule& rule, const Particle& par
         UNROLL for (int k = 0; k < Rule::VARIABLE_WORDS; ++k) v.word[k] = words.rule[k].word[j];
         UNROLL for (int k = 0; k < Rule::PEERS; ++k) v.peer[k] = peers[k].value[j];
         UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) v.extra[k] = slice.extra[k].value[j];
-        slice.x.value[j] = next_value<START>(rule, particle, v, words.start.word[j]);
+        slice.x.value[j] = next_value<START>(swarm, rule, particle, v, words.start.word[j]);
         UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) slice.extra[k].value[j] = v.extra[k];
     }
 }
@@ -110,11 +111,11 @@ DEVICE Quad move_in_memory(const Swarm& swarm, const Rule& rule, const Particle&
 }
 
 // The paper's Algorithm 3 for one particle in global memory. Returns pBest's score.
-DEVICE real update_pbest_in_memory(const Swarm& swarm, const Seat& seat, real score) {
+DEVICE Score update_pbest_in_memory(const Swarm& swarm, const Seat& seat, Score score) {
     const int generation = swarm.generation, run = seat.run, particle = seat.particle;
     const bool has_pbest = seat.taken && generation > 0;
-    const real old_score = has_pbest ? pbest_score(swarm, generation - 1, run, particle) : score;
-    const bool improved = generation == 0 || better(score, old_score);
+    const Score old_score = has_pbest ? pbest_score(swarm, generation - 1, run, particle) : score;
+    const bool improved = generation == 0 || replaces_pbest(score, old_score);
     __syncwarp();  // every lane has read the old score before lane 0 replaces it
     if (seat.taken && (improved || TWO_PBESTS)) {
         const real* from = improved ? x_row(swarm, run, particle)
@@ -131,7 +132,7 @@ DEVICE real update_pbest_in_memory(const Swarm& swarm, const Seat& seat, real sc
 // A whole block reduces its threads' candidates, and copies the winner to gBest if it is better.
 DEVICE void update_gbest_in_memory(const Swarm& swarm, int run, Candidate mine) {
     const int generation = swarm.generation;
-    const real old_score = generation > 0 ? swarm.gbest_score[run] : 0;
+    const Score old_score = generation > 0 ? swarm.gbest_score[run] : Score{};
     const Candidate best = best_in_block(mine);
     const bool improved = generation == 0 || better(best.score, old_score);
     if (improved) {
@@ -140,7 +141,7 @@ DEVICE void update_gbest_in_memory(const Swarm& swarm, int run, Candidate mine) 
             gbest_row(swarm, run)[i] = from[i];
     }
     if (threadIdx.x == 0) {
-        if (improved) swarm.gbest_score[run] = best.score;
+        if (improved) swarm.gbest_score[run] = best.score, swarm.improved_at[run] = generation;
         record_history(swarm, generation, run, improved ? best.score : old_score);
     }
 }

@@ -1,4 +1,4 @@
-// How a CPU moves and scores a tile: a few adjacent particles that fit in the first-level cache.
+// How a CPU moves a tile: a few adjacent particles that fit in the first-level cache.
 //
 // Each step is a flat loop without branches around the shared scalar functions, so the compiler
 // vectorises it. A row is handled in spans of up to 1,024 variables; only a tile of one row has
@@ -7,7 +7,6 @@
 
 #include "../common/philox_batch.h"
 #include "draws.cuh"
-#include "objective.cuh"
 
 #ifdef __clang__
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety) unroll(disable)")
@@ -59,7 +58,7 @@ template <bool START> struct RowMove {
     DEVICE RowMove(const Swarm& swarm, const Rule& rule, int generation, int run, int index)
         : swarm(swarm), rule(rule),
           particle(describe_particle(swarm, generation, run, index,
-                                     CounterDraws(swarm, generation, run, index))),
+                                     draw_particle(CounterDraws(swarm, generation, run, index)))),
           x(x_row(swarm, run, index)), pbest(pbest_row(swarm, generation - 1, run, index)),
           gbest(gbest_row(swarm, run)) {
         UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) extra[k] = extra_row(swarm, k, run, index);
@@ -80,7 +79,7 @@ template <bool START> struct RowMove {
             UNROLL for (int k = 0; k < Rule::VARIABLE_WORDS; ++k) v.word[k] = words[k * TILE + j];
             UNROLL for (int k = 0; k < Rule::PEERS; ++k) v.peer[k] = START ? 0 : peer[k][i];
             UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) v.extra[k] = START ? 0 : extra[k][i];
-            x[i] = next_value<START>(rule, particle, v,
+            x[i] = next_value<START>(swarm, rule, particle, v,
                                      START ? words[Rule::VARIABLE_WORDS * TILE + j] : 0);
             UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) extra[k][i] = v.extra[k];
         }
@@ -108,71 +107,3 @@ DEVICE void move_tile(const Swarm& swarm, const Rule& rule, const TileDraws& dra
         }
     }
 }
-
-// Copies `count` variables from `base` on, less the shift.
-DEVICE void copy_point(const Swarm& swarm, const real* x, int base, int count, real* point) {
-    INDEPENDENT for (int j = 0; j < count; ++j)
-        point[j] = SHIFTED ? x[base + j] - swarm.shift[base + j] : x[base + j];
-}
-
-#if WHOLE_POINT
-
-DEVICE void score_tile(const Swarm& swarm, const Tile& tile, real* scores) {
-    for (int row = 0; row < tile.rows; ++row) {
-        real* point = point_row(swarm, tile.run, tile.first + row);
-        if (SHIFTED)
-            copy_point(swarm, x_row(swarm, tile.run, tile.first + row), 0, swarm.dim, point);
-        scores[row] = objective::evaluate(point, swarm.dim, nullptr);
-    }
-}
-
-#else
-
-// totals[k][row] is part k of the tree over the span of terms from `base` on.
-DEVICE void total_span(const Swarm& swarm, const Tile& tile, int base,
-                       real (&totals)[Term::COUNT][TILE_ROWS]) {
-    alignas(64) real points[TILE + VECTOR], terms[Term::COUNT][TILE];
-    const int dim = swarm.dim, padded = (tile.rows * SPAN + VECTOR - 1) / VECTOR * VECTOR;
-    memset(points, 0, (padded + VECTOR) * sizeof(real));
-    for (int row = 0; row < tile.rows; ++row)
-        copy_point(swarm, x_row(swarm, tile.run, tile.first + row), base,
-                   smaller(swarm.stride - base, SPAN + 4), points + row * SPAN);
-
-    for (int first = 0; first < padded; first += VECTOR) {
-        if (base + first % SPAN >= dim) {
-            UNROLL for (int k = 0; k < Term::COUNT; ++k)
-                for (int j = 0; j < VECTOR; ++j) terms[k][first + j] = Term::neutral(k);
-            continue;
-        }
-        INDEPENDENT for (int j = 0; j < VECTOR; ++j) {
-            const Term term = term_at(points + first + j, base + ((first + j) & (SPAN - 1)), dim);
-            UNROLL for (int k = 0; k < Term::COUNT; ++k) terms[k][first + j] = term[k];
-        }
-    }
-    UNROLL for (int k = 0; k < Term::COUNT; ++k)
-        join_rows<Term, SPAN, TILE>(k, terms[k], tile.rows, totals[k]);
-}
-
-DEVICE void score_tile(const Swarm& swarm, const Tile& tile, real* scores) {
-    real totals[Term::COUNT][TILE_ROWS];
-    const auto total_of = [&](int row) {
-        Term total;
-        UNROLL for (int k = 0; k < Term::COUNT; ++k) total.value[k] = totals[k][row];
-        return total;
-    };
-    if constexpr (PADDED_ROW == SPAN) {
-        total_span(swarm, tile, 0, totals);
-        for (int row = 0; row < tile.rows; ++row)
-            scores[row] = finish_score(total_of(row), swarm.dim);
-    } else {
-        RunningTree<Term, ceil_log2(PADDED_ROW / SPAN)> tree;
-        int spans = 0;
-        for (int base = 0; base < swarm.stride; base += SPAN) {
-            total_span(swarm, tile, base, totals);
-            tree.add(spans++, total_of(0));
-        }
-        scores[0] = finish_score(tree.total(spans), swarm.dim);
-    }
-}
-
-#endif

@@ -44,5 +44,7 @@ def _describe(name: str) -> dict[str, Any]:
     return {"name": name, "bounds": objective.bounds, "description": objective.description}
 
 
-def _interval(bounds: tuple[float, float] | None) -> str:
+def _interval(bounds: Any) -> str:
+    if bounds and isinstance(bounds[0], tuple):
+        return f"{len(bounds)} pairs"
     return f"[{bounds[0]:g}, {bounds[1]:g}]" if bounds else "none"

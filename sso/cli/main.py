@@ -11,6 +11,7 @@ from typing import Any
 from sso import __version__
 from sso.checks import one_of
 from sso.cli import doctor, listing, render, run
+from sso.cli.flags import add_rule_flags
 from sso.cli.output import INTERRUPTED, USER_ERROR
 from sso.errors import SsoError
 
@@ -26,7 +27,8 @@ class _Parser(argparse.ArgumentParser):
         self._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(algorithm: str = "") -> argparse.ArgumentParser:
+    """If `algorithm` is a rule's file, its parameters become flags."""
     parser = _Parser(prog="sso", description="Simplified Swarm Optimization on a GPU or a CPU.")
     parser.add_argument("--version", action="version", version=f"cuda-sso {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, parser_class=_Parser)
@@ -34,6 +36,7 @@ def build_parser() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.add_argument("--json", action="store_true", help="print one JSON object")
+        add_rule_flags(command, algorithm)
         flags = [flag for action in command._actions for flag in action.option_strings]
         command.set_defaults(known_flags=flags)
     return parser
@@ -62,11 +65,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parse(argv: list[str]) -> argparse.Namespace:
     if argv and not argv[0].startswith("-"):
         one_of("command", argv[0], _COMMANDS)
-    arguments, unknown = build_parser().parse_known_args(argv)
+    first_look = _Parser(prog="sso", add_help=False)
+    first_look.add_argument("--algorithm", default="")
+    parser = build_parser(first_look.parse_known_args(argv)[0].algorithm)
+    arguments, unknown = parser.parse_known_args(argv)
     if unknown:
         flag = next((word for word in unknown if word.startswith("--")), unknown[0])
         one_of("argument", flag.split("=")[0], arguments.known_flags)
-        build_parser().error(f"unrecognized arguments: {' '.join(unknown)}")
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     return arguments
 
 

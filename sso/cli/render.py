@@ -2,19 +2,22 @@
 
 import argparse
 
+import numpy as np
+
 from sso.checks import one_of
-from sso.cli.flags import add_job_flags, chosen_algorithm, chosen_bounds
+from sso.cli.flags import add_job_flags, chosen_algorithm, chosen_problem
 from sso.cli.output import print_json
 from sso.continuous.engines.choose import check_wishes
 from sso.continuous.job import make_job
 from sso.continuous.objectives import load_objective
-from sso.continuous.problem import make_problem
+from sso.continuous.task import make_task
 from sso.runtime.backend import Hardware
 from sso.runtime.choose import BACKEND_NAMES
 from sso.runtime.render import render
 
 _PAPER_DIM = 50
-_NOMINAL_GPU = Hardware(32, 132, 228 * 2**10, True, 50 * 2**20, 12.8)  # an H100
+_SAMPLES = 1000  # of each array in args, if none is given
+_NOMINAL_GPU = Hardware(32, 132, 228 * 2**10, True, 50 * 2**20, 12.8, cluster=8)  # an H100
 _NOMINAL_CPU = Hardware(warp=1, processors=1)
 
 
@@ -24,10 +27,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    bounds = chosen_bounds(arguments) or load_objective(arguments.objective).bounds or (0, 1)
-    per_variable = len(arguments.bounds or ()) > 1
-    dim = _PAPER_DIM if arguments.dim is None and not per_variable else arguments.dim
-    problem = make_problem(arguments.objective, bounds, dim, arguments.dtype, arguments.shift)
+    objective, keywords = load_objective(arguments.objective), chosen_problem(arguments)
+    sized = len(arguments.bounds or ()) > 1 or arguments.x0 or objective.dim
+    if keywords["dim"] is None and not sized:
+        keywords["dim"] = _PAPER_DIM
+    keywords["bounds"] = keywords["bounds"] or objective.bounds or (-1e6, 1e6)
+    if objective.args.needed and not keywords["args"]:
+        keywords["args"] = (np.zeros(max(keywords["dim"] or 0, _SAMPLES)),) * objective.args.needed
+    problem = make_task(objective, **keywords).problem
     algorithm = chosen_algorithm(arguments)
     wishes = check_wishes(arguments.engine, arguments.form, arguments.lanes, arguments.block_size)
     backend = one_of("backend", arguments.backend, BACKEND_NAMES)

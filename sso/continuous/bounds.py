@@ -2,7 +2,7 @@
 
 import struct
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -24,10 +24,17 @@ class Box:
     lower: Reals
     upper: Reals
     width: Reals  # lower + width <= upper holds exactly, so a kernel needs no clamp
+    integer: NDArray[np.bool_] | None = None  # these reach half a unit past their end values
 
     @property
     def common(self) -> bool:
         return len(self.lower) == 1
+
+    def rounded(self, points: Reals) -> Reals:
+        """A copy of the points as the user sees them, with whole numbers for the integers."""
+        if self.integer is None:
+            return points.copy()
+        return np.where(self.integer, np.rint(points) + 0, points)
 
 
 def make_box(bounds: Any, dim: int | None, dtype: np.dtype[Any]) -> tuple[Box, int]:
@@ -52,6 +59,38 @@ def make_box(bounds: Any, dim: int | None, dtype: np.dtype[Any]) -> tuple[Box, i
     if len(pairs) <= MOST_PAIRS_KEPT:
         return _kept_box(pairs.tobytes(), dtype), len(pairs)
     return _rounded_box(pairs, dtype), len(pairs)
+
+
+def with_integers(box: Box, dim: int, integrality: Any) -> Box:
+    """The box in which rounding gives each whole number of an integer's range an equal share."""
+    flags = _as_floats(integrality)
+    if flags is None or not np.isin(flags, (0, 1)).all():
+        raise SettingError(f"integrality must be True or False for each variable: {integrality!r}")
+    if flags.shape not in ((), (1,), (dim,)):
+        raise SettingError(
+            f"integrality has the shape {flags.shape}, but there are {dim} variables"
+        )
+    if not flags.any():
+        return box
+    marks = flags.astype(np.bool_).tobytes()[: 1 if flags.all() else dim]
+    widen = _widened if dim <= MOST_PAIRS_KEPT else _widened.__wrapped__
+    return widen(box, marks)
+
+
+@lru_cache(maxsize=64)
+def _widened(box: Box, marks: bytes) -> Box:
+    dtype, size = box.lower.dtype, max(len(marks), len(box.lower))
+    integer = np.broadcast_to(np.frombuffer(marks, np.bool_), size)
+    asked = np.broadcast_to(box.asked, (size, 2))
+    first, last = np.ceil(asked[:, 0]), np.floor(asked[:, 1])
+    _refuse(asked, integer & (first > last), "hold no whole number, and it is an integer")
+    # Beyond this, the dtype has no numbers between the whole ones.
+    largest = 2.0 ** (np.finfo(dtype).nmant - 1)
+    too_large = integer & (np.maximum(-first, last) > largest)
+    _refuse(asked, too_large, f"are beyond ±{largest:,.0f}, the limit for a {dtype} integer")
+    reach = np.column_stack([np.nextafter(first - 0.5, last), np.nextafter(last + 0.5, first)])
+    wide = _rounded_box(np.where(integer[:, None], reach, asked), dtype)
+    return Box(asked, wide.lower, wide.upper, wide.width, integer)
 
 
 def _as_pairs(bounds: Any, dim: int | None) -> Reals:
@@ -84,13 +123,15 @@ def _kept_box(pairs: bytes, dtype: np.dtype[Any]) -> Box:
     return _rounded_box(np.frombuffer(pairs).reshape(-1, 2), dtype)
 
 
-def _rounded_box(pairs: Reals, dtype: np.dtype[Any]) -> Box:
-    def refuse(where: NDArray[np.bool_] | np.bool_, fault: str) -> None:
-        if where.any():
-            index = int(where.argmax())
-            lower, upper = pairs[index].tolist()
-            raise SettingError(f"the bounds ({lower}, {upper}) of variable {index} {fault}")
+def _refuse(pairs: Reals, where: NDArray[np.bool_] | np.bool_, fault: str) -> None:
+    if where.any():
+        index = int(where.argmax())
+        lower, upper = pairs[index].tolist()
+        raise SettingError(f"the bounds ({lower}, {upper}) of variable {index} {fault}")
 
+
+def _rounded_box(pairs: Reals, dtype: np.dtype[Any]) -> Box:
+    refuse = partial(_refuse, pairs)
     refuse(~np.isfinite(pairs).all(axis=1), "must be finite numbers")
     refuse(pairs[:, 0] > pairs[:, 1], "are reversed: the lower is above the upper")
     fix = "; use dtype float64" if dtype == np.float32 else ""

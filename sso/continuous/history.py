@@ -12,11 +12,16 @@ def slots_for(generations: int) -> int:
     return min(generations + 1, CAPACITY)
 
 
+def sampled_generations(generations: int) -> NDArray[np.int64]:
+    """Those that are still in the slots. Generation g lies in slot g % CAPACITY."""
+    stride = 1 << (generations // CAPACITY).bit_length()
+    return np.arange(0, generations + 1, stride, dtype=np.int64)
+
+
 def read_history(slots: Reals, final: Reals, generations: int) -> tuple[Reals, NDArray[np.int64]]:
     """Each run's best so far, and the generation of each sample. The last one is always there."""
-    stride = 1 << (generations // CAPACITY).bit_length()
-    sampled = np.arange(0, generations + 1, stride, dtype=np.int64)
-    if stride == 1:
+    sampled = sampled_generations(generations)
+    if generations < CAPACITY:
         return slots[:, : generations + 1], sampled
     history = slots[:, sampled % CAPACITY]
     if sampled[-1] == generations:

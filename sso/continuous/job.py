@@ -8,23 +8,24 @@ import numpy as np
 
 from sso.checks import whole_number
 from sso.continuous import history
-from sso.continuous.algorithms import Algorithm, algorithm_class
+from sso.continuous.algorithms import Algorithm
 from sso.continuous.engines.choose import choose_plan
 from sso.continuous.engines.plan import Plan, Wishes
 from sso.continuous.layout import MOST_PARTICLES, Layout, Shape, lay_out, swarm_struct
 from sso.continuous.objectives import Objective
 from sso.continuous.problem import Problem
-from sso.errors import SizeError
+from sso.errors import SettingError, SizeError
 from sso.runtime.backend import Backend, Hardware
 from sso.runtime.render import Recipe
+from sso.stopping import MOST_GENERATIONS
 
-MOST_GENERATIONS = 2**30 - 1  # what is left of cuRAND's 64-bit offset
 RUN_INDICES = 2**32
 
 
 class Job(NamedTuple):
     problem: Problem
     algorithm: Algorithm
+    parameters: dict[str, float]  # as the rule's file orders them
     generations: int
     first_run: int
     shape: Shape
@@ -55,10 +56,6 @@ class Job(NamedTuple):
             raise SizeError(f"first_run + runs must be at most {RUN_INDICES:,}")
 
 
-def as_algorithm(algorithm: str | Algorithm) -> Algorithm:
-    return algorithm if isinstance(algorithm, Algorithm) else algorithm_class(algorithm)()
-
-
 def check_counts(generations: int, runs: int, first_run: int) -> tuple[int, int, int]:
     return (
         whole_number("generations", generations, 0, MOST_GENERATIONS),
@@ -77,6 +74,7 @@ def make_job(
     first_run: int = 0,
 ) -> Job:
     generations, runs, first_run = check_counts(generations, runs, first_run)
+    objective = problem.objective
     shape = Shape(
         runs=runs,
         pop=algorithm.pop,
@@ -84,13 +82,25 @@ def make_job(
         dtype=problem.dtype,
         rule=algorithm.rule_file(),
         sequential=algorithm.sequential,
-        whole_point=problem.objective.whole_point,
+        whole_point=objective.kind == "evaluate",
         shifted=problem.shift is not None,
         common_bounds=problem.box.common,
+        integers=problem.box.integer is not None,
+        samples=problem.arg_shapes[0][0] if objective.kind == "sample" else 0,
+        constraints=objective.constraints,
+        constrained=objective.constraints > 0 or problem.python_constraints,
+        hosted=problem.hosted,
+        data_size=sum(rows * columns for rows, columns in problem.arg_shapes),
+        x0_rows=problem.x0_rows,
     )
+    if shape.x0_rows > shape.pop:
+        raise SettingError(f"x0 has {shape.x0_rows} points, but pop is {shape.pop}")
+    parameters = shape.rule.with_defaults(algorithm.parameters())
     plan = choose_plan(shape, hardware, wishes)
     layout, recipe = _following(plan, problem, algorithm, shape, generations)
-    return Job(problem, algorithm, generations, first_run, shape, wishes, plan, layout, recipe)
+    return Job(
+        problem, algorithm, parameters, generations, first_run, shape, wishes, plan, layout, recipe
+    )
 
 
 def _following(
@@ -99,13 +109,16 @@ def _following(
     layout = lay_out(shape, history.slots_for(generations), plan.arrays)
     # The parameters' values are arguments, so a sweep over them shares one recipe.
     compiled_in = tuple(algorithm.constants().items())
-    recipe = _recipe(problem.objective, tuple(algorithm.parameters()), compiled_in, shape, plan)
+    recipe = _recipe(
+        problem.objective, problem.maximize, tuple(algorithm.parameters()), compiled_in, shape, plan
+    )
     return layout, recipe
 
 
 @lru_cache(maxsize=256)
 def _recipe(
     objective: Objective,
+    maximize: bool,
     parameters: tuple[str, ...],
     rule_constants: tuple[tuple[str, bool | int], ...],
     shape: Shape,
@@ -119,17 +132,28 @@ def _recipe(
         "MAX_BLOCK": plan.max_block,
         "COMMON_BOUNDS": shape.common_bounds,
         "SHIFTED": shape.shifted,
+        "INTEGERS": shape.integers,
+        "MAXIMIZING": maximize,
         **dict(rule_constants),
+    }
+    switches = {
+        "CLUSTER": plan.cluster,
+        "OF_TERMS": objective.kind == "term",
+        "OF_SAMPLES": objective.kind == "sample",
+        "WHOLE_POINT": shape.whole_point,
+        "CONSTRAINED": shape.constrained,
+        "CONSTRAINT_COUNT": shape.constraints,
+        "INEQUALITY_COUNT": objective.inequalities,
     }
     return Recipe.of(
         "swarm.cu.j2",
         real="float" if shape.dtype == np.float32 else "double",
         constants=tuple(constants.items()),
-        objective=objective.path,
-        whole_point=objective.whole_point,
+        switches=tuple(switches.items()),
+        objective=objective.source,
         system_headers=objective.system_headers,
-        rule=shape.rule.path,
-        parameters=parameters,
+        rule=shape.rule.source,
+        parameters=parameters if shape.rule.defaults is None else None,
         arrays=shape.rule.arrays,
         peers=shape.rule.peers,
         engine=plan.source,

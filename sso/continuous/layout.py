@@ -7,21 +7,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sso.continuous.algorithms import MOST_PARAMETERS, RuleFile
+from sso.continuous.rule_files import MOST_PARAMETERS, RuleFile
 
 MOST_PARTICLES = 2**30  # in all runs of a call
-FOUND_ARRAYS = ("gbest", "gbest_score", "history")  # they come first, so one copy fetches them
+MOST_ARGS = 16
+
+# They come first, so one copy fetches them.
+FOUND_ARRAYS = ("gbest", "gbest_score", "improved_at", "violations", "history")
 
 _ALIGNMENT = 256
 _POINTERS = (
-    *("lower", "upper", "width", "shift", "x", "pbest", "pbest_score", "extra", "shifted"),
-    *("gbest", "gbest_score", "history", "rng_states", "score", "block_best", "blocks_done"),
-    *("mailboxes", "x_is_pbest"),
+    *("lower", "upper", "width", "shift", "integer", "x0", "x", "pbest", "pbest_score", "extra"),
+    *("seen", "gbest", "gbest_score", "improved_at", "history", "violations", "rng_states"),
+    *("score", "points", "block_best", "blocks_done", "mailboxes", "x_is_pbest"),
 )
 _INTEGERS = (
-    *("runs", "pop", "dim", "stride", "history_slots", "generation", "last_generation"),
-    *("blocks_per_run", "particles_per_block", "rows_on_chip"),
+    *("runs", "pop", "dim", "stride", "history_slots", "x0_rows", "patience", "generation"),
+    *("last_generation", "blocks_per_run", "particles_per_block", "rows_on_chip"),
 )
+_REALS = ("common_lower", "common_upper", "common_width", "target", "equality_tol")
 
 _RoundKeys = ctypes.c_uint32 * 20
 _WORD = 2**32 - 1
@@ -44,10 +48,26 @@ class Shape(NamedTuple):
     whole_point: bool
     shifted: bool
     common_bounds: bool
+    integers: bool = False
+    samples: int = 0  # rows of data that the objective sums over
+    constraints: int = 0  # in the objective's file
+    constrained: bool = False  # by those, or from Python
+    hosted: bool = False  # Python takes part in each generation
+    data_size: int = 0
+    x0_rows: int = 0
 
     @property
     def stride(self) -> int:
         return self.dim + -self.dim % 4
+
+    @property
+    def score(self) -> tuple[int, ...]:
+        """The shape of one score: a value, or a value and a violation."""
+        return (2,) if self.constrained else ()
+
+    @property
+    def gathered(self) -> bool:
+        return self.whole_point or self.samples > 0 or self.constraints > 0
 
 
 class Array(NamedTuple):
@@ -73,11 +93,13 @@ def lay_out(shape: Shape, history_slots: int, engine_arrays: tuple[Array, ...]) 
     pbests = 2 if shape.rule.peers else 1
     arrays = [
         Array("gbest", (runs, stride), real),
-        Array("gbest_score", (runs,), real),
+        Array("gbest_score", (runs, *shape.score), real),
+        Array("improved_at", (runs,), np.dtype(np.int32)),
+        Array("violations", (runs, shape.constraints), real),
         Array("history", (runs, history_slots), real),
         Array("x", (runs, pop, stride), real),
         Array("pbest", (pbests, runs, pop, stride), real),
-        Array("pbest_score", (pbests, runs, pop), real),
+        Array("pbest_score", (pbests, runs, pop, *shape.score), real),
         *engine_arrays,
     ]
     if shape.rule.arrays:
@@ -86,14 +108,24 @@ def lay_out(shape: Shape, history_slots: int, engine_arrays: tuple[Array, ...]) 
         arrays += [Array(name, (stride,), real) for name in ("lower", "upper", "width")]
     if shape.shifted:
         arrays.append(Array("shift", (stride,), real))
-    if shape.shifted and shape.whole_point:
-        arrays.append(Array("shifted", (runs, pop, stride), real))
+    if shape.integers:
+        arrays.append(Array("integer", (stride,), real))
+    if shape.gathered and (shape.shifted or shape.integers):
+        arrays.append(Array("seen", (runs, pop, stride), real))
+    if shape.x0_rows:
+        arrays.append(Array("x0", (shape.x0_rows, stride), real))
+    if shape.data_size:
+        arrays.append(Array("data", (shape.data_size,), real))
 
     offsets, end = {}, 0
     for array in arrays:
         offsets[array.name] = end
         end += array.size + -array.size % _ALIGNMENT
     return Layout({array.name: array for array in arrays}, offsets, end, offsets["x"])
+
+
+class _ArgStruct(ctypes.Structure):
+    _fields_ = (("values", ctypes.c_uint64), ("rows", ctypes.c_int32), ("columns", ctypes.c_int32))
 
 
 @cache
@@ -103,12 +135,13 @@ def swarm_struct(dtype: np.dtype[Any]) -> type[ctypes.Structure]:
     class SwarmStruct(ctypes.Structure):
         _fields_ = (
             *((name, ctypes.c_uint64) for name in _POINTERS),
+            ("args", _ArgStruct * MOST_ARGS),
             ("seed", ctypes.c_uint64),
             ("round_keys", _RoundKeys),
             ("first_run", ctypes.c_uint32),
             *((name, ctypes.c_int32) for name in _INTEGERS),
             ("meeting_cost", ctypes.c_float),
-            *((name, real) for name in ("common_lower", "common_upper", "common_width")),
+            *((name, real) for name in _REALS),
             ("parameters", ctypes.c_double * MOST_PARAMETERS),
         )
 

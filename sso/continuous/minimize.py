@@ -1,132 +1,127 @@
 """`minimize`: from settings to a result."""
 
 import os
-import time
-import weakref
-from collections.abc import Hashable
-from functools import lru_cache
-from typing import Any
+from typing import Any, NoReturn
 
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from sso.checks import whole_number
-from sso.continuous.algorithms import Algorithm
-from sso.continuous.bounds import MOST_PAIRS_KEPT
+from sso.continuous.algorithms import DEFAULT_ALGORITHM, AlgorithmLike, as_algorithm
+from sso.continuous.building import build_and_run
+from sso.continuous.callables import Map
+from sso.continuous.checkpoint import DEFAULT_SECONDS, Checkpoint, choose_seed
 from sso.continuous.engines.choose import check_wishes
-from sso.continuous.engines.plan import Plan
-from sso.continuous.job import Job, as_algorithm, check_counts, make_job
-from sso.continuous.objectives import ObjectiveLike
-from sso.continuous.problem import LARGEST_SEED, make_problem
-from sso.continuous.run import Built, OutdatedError, run_job
-from sso.continuous.tuner import tuner_for
-from sso.errors import LaunchRefusedError
-from sso.pacing import Pace
+from sso.continuous.foreign_keywords import refuse_keyword
+from sso.continuous.inputs import DEFAULT_EQUALITY_TOL
+from sso.continuous.job import check_counts
+from sso.continuous.run import Call
+from sso.continuous.task import AnyObjective, make_task
 from sso.result import Result
-from sso.runtime.backend import Backend, Module
+from sso.runtime.backend import Backend
 from sso.runtime.choose import choose_backend
+from sso.stopping import Callback, check_stopping
 
 
 def minimize(
-    objective: ObjectiveLike,
+    objective: AnyObjective,
     bounds: Any = None,
+    args: Any = (),
     *,
     dim: int | None = None,
-    algorithm: str | Algorithm = "sso",
-    generations: int = 1000,
+    x0: ArrayLike | None = None,
+    integrality: ArrayLike | None = None,
+    maximize: bool | None = None,
+    constraints: Any = (),
+    equality_tol: float = DEFAULT_EQUALITY_TOL,
+    dtype: DTypeLike | None = None,
+    shift: int | None = None,
+    vectorized: bool = False,
+    arrays: str = "numpy",
+    algorithm: AlgorithmLike = DEFAULT_ALGORITHM,
     runs: int = 1,
     first_run: int = 0,
     seed: int | None = None,
-    dtype: DTypeLike | None = None,
-    shift: int | None = None,
+    generations: int | None = None,
+    target: float | None = None,
+    patience: int | None = None,
+    max_evals: float | None = None,
+    max_time: float | None = None,
+    callback: Callback | None = None,
+    callback_every: int = 1,
+    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint_every: float = DEFAULT_SECONDS,
+    workers: int | Map = 1,
     backend: str | Backend = "auto",
     engine: str = "auto",
     form: str | None = None,
     block_size: int | None = None,
     lanes: int | None = None,
     threads: int | None = None,
-    progress: bool = False,
+    progress: bool | None = None,
+    **unknown: NoReturn,
 ) -> Result:
     """Minimizes an objective within bounds, in one or many independent runs.
 
     Args:
-        objective: A built-in's name, or the path of a .cu file.
+        objective: A Python function `f(x, *args)`, a built-in's name, the path of a .cu file, or
+            CUDA C in a string.
         bounds: One (lower, upper) pair for all variables, a pair for each, or a
             `scipy.optimize.Bounds`. The default is the objective's own.
-        dim: The number of variables, unless `bounds` gives it.
-        algorithm: A settings object such as `SSO(pop=100)`, or its name.
-        generations: How many follow the first population.
+        args: More arguments for a Python function, or arrays for CUDA C.
+        dim: The number of variables, unless `bounds` or `x0` gives it.
+        x0: A point, or rows of points, that each run's first population includes.
+        integrality: For each variable or for all, whether it is an integer.
+        maximize: Whether higher values are better.
+        constraints: SciPy's `Bounds`, `LinearConstraint` or `NonlinearConstraint`, or a list.
+        equality_tol: How far from its value an equality still holds.
+        dtype: float64 is the default for a Python function, and float32 for CUDA C.
+        shift: A seed that moves the optimum to a random place within the bounds.
+        vectorized: Whether Python functions take one ROW for each particle. SciPy passes columns.
+        arrays: "cupy" or "torch" gives those rows to the objective on the device.
+        algorithm: A name, a settings object such as `SSO(pop=100)`, or the path of a rule.
         runs: How many independent runs to make.
         first_run: The index of the first run. A run is the same in any batch.
         seed: From 0 to 2**64 - 1. Without one, a new one is drawn and recorded in the result.
-        dtype: float32, the default, or float64.
-        shift: A seed that moves the optimum to a random place within the bounds.
+        generations: How many follow the first population. The default is 1,000, or no limit with
+            `max_evals` or `max_time`.
+        target: A run ends when it has a feasible point this good.
+        patience: A run ends after so many generations with nothing better.
+        max_evals: The most points that a run may try.
+        max_time: Seconds for the whole call, after any compile.
+        callback: Gets the result so far, and ends the call by returning True.
+        callback_every: Generations between two callbacks.
+        checkpoint: A file in which the state is saved, and from which it is resumed.
+        checkpoint_every: Seconds between two saves.
+        workers: Processes for a Python function of one point, -1 for all cores, or a map function.
         backend: "auto", "cuda", "cpu", or a back end object.
         engine: "auto", "fused" or "staged".
         form: Forces "resident", "ahead", "sweeping" or "streaming" on a GPU.
         block_size: Threads in a GPU block.
         lanes: GPU threads that share a particle.
         threads: The most that the cpu back end may use.
-        progress: Whether a long run draws a bar, if standard error is a terminal.
+        progress: Whether a long run draws a bar on a terminal. A notebook gets one by default.
 
-    Nothing from `backend` on changes the values found. Ctrl-C ends the call early with the best so
-    far, and sets `interrupted` in the result.
+    Nothing from `checkpoint` on changes the values found. Ctrl-C ends the call early with the best
+    so far, and sets `interrupted` in the result.
     """
-    problem = make_problem(objective, bounds, dim, dtype, shift)
+    for keyword in unknown:
+        refuse_keyword(keyword, minimize)
+    task = make_task(
+        objective, bounds, dim, dtype, shift, args, x0, integrality, maximize,
+        constraints, equality_tol, vectorized, workers, arrays,
+    )  # fmt: skip
     algorithm = as_algorithm(algorithm)
+    stopping = check_stopping(
+        algorithm.pop, generations, target, patience, max_evals, max_time, callback, callback_every
+    )
+    counts = check_counts(stopping.generations, runs, first_run)
     wishes = check_wishes(engine, form, lanes, block_size)
-    seed = _new_seed() if seed is None else whole_number("seed", seed, 0, LARGEST_SEED)
-    if algorithm.sequential and backend == "auto":
-        backend = "cpu"
-    backend = choose_backend(backend, threads)
-    counts = check_counts(generations, runs, first_run)
+    saved = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every)
+    seed = choose_seed(seed, saved)
+    if saved:
+        saved.claim(task, algorithm, *counts[1:], seed, stopping)
 
-    # A call that differs from an earlier one only in its seed starts at once.
-    settings = (weakref.ref(backend), problem, algorithm, wishes, counts)
-    earlier = _earlier_call(*settings) if len(problem.box.lower) <= MOST_PAIRS_KEPT else _Call()
-    if earlier.built:
-        try:
-            return run_job(earlier.built, seed, backend, progress, unchecked=True)
-        except (OutdatedError, LaunchRefusedError):
-            earlier.built = None
-
-    job = make_job(problem, algorithm, backend.hardware, wishes, *counts)
-    started = time.perf_counter()
-    tuner = tuner_for(job, backend)
-    job = tuner.fit(job, backend)
-    while True:
-        built = _build(job, backend)
-        compile_seconds = time.perf_counter() - started
-        try:
-            result = run_job(built, seed, backend, progress, unchecked=False)
-        except LaunchRefusedError as refusal:
-            job = tuner.fall_back(job, backend, refusal)
-        else:
-            earlier.built, result.compile_seconds = built, compile_seconds
-            return result
-
-
-def _new_seed() -> int:
-    # 53 bits, which every JSON reader keeps exactly.
-    return int.from_bytes(os.urandom(8), "little") >> 11
-
-
-class _Call:
-    built: Built | None = None
-
-
-@lru_cache(maxsize=64)
-def _earlier_call(*settings: Hashable) -> _Call:
-    return _Call()
-
-
-def _build(job: Job, backend: Backend) -> Built:
-    with backend.active():
-        job.check_fits(backend)
-        module = backend.load(job.recipe)
-    return Built(job, module, _pace(weakref.ref(module), job.plan))
-
-
-@lru_cache(maxsize=256)
-def _pace(module: weakref.ref[Module], plan: Plan) -> Pace:
-    """Kept between calls, so that a short job that is repeated takes a single launch."""
-    return Pace()
+    # A trip to the card and back in each generation would cost a NumPy function more than it saves.
+    on_host = algorithm.sequential or (task.function is not None and arrays == "numpy")
+    device = choose_backend("cpu" if on_host and backend == "auto" else backend, threads)
+    call = Call(task, seed, stopping, device, saved, progress)
+    return build_and_run(call, algorithm, wishes, counts)

@@ -1,4 +1,4 @@
-"""Objectives: a file in kernels/objectives/, or anywhere else, and what it states about itself."""
+"""Objectives in CUDA C: a built-in, a file or a string, and what each states about itself."""
 
 import math
 import os
@@ -8,26 +8,57 @@ from functools import lru_cache
 from pathlib import Path
 
 from sso.checks import one_of
+from sso.continuous.args_use import ArgsUse, find_args_use
 from sso.errors import SettingError, SettingTypeError
-from sso.runtime.sources import KERNELS, SourceFile, read_source
+from sso.runtime.sources import (
+    KERNELS,
+    SourceFile,
+    is_source_path,
+    is_source_text,
+    load_source,
+    read_source,
+)
 
 ObjectiveLike = str | os.PathLike[str]
 
+MOST_CONSTRAINTS = 4096  # a thread keeps a number for each
+
 _FOLDER = str(KERNELS / "objectives")
+_IN_PYTHON = str(KERNELS / "swarm" / "python_objective.cu")
+_FUNCTIONS = ("evaluate", "term", "sample", "finish", "constraints")
 
 
 @dataclass(frozen=True, eq=False)
 class Objective:
     name: str
     path: str
+    source: str | SourceFile  # for a recipe
     description: str
-    whole_point: bool  # it has `evaluate`, and not `term` and `finish`
+    kind: str  # the function that it is made of: "term", "sample" or "evaluate"
     system_headers: tuple[str, ...]
-    bounds: tuple[float, float] | None
-    optimum_at: float | None  # the same in every variable
+    args: ArgsUse
+    inequalities: int
+    constraints: int  # those, and then the equalities
+
+    # Defaults for the call. A tuple has an entry for each variable, or one for all.
+    dim: int | None
+    bounds: tuple[float, float] | tuple[tuple[float, float], ...] | None
+    integers: tuple[float, ...] | None
+    maximize: bool
+    float64: bool
+
+    optimum_at: tuple[float, ...] | None
     optimum: float | None
     optimum_per_variable: float | None
     optimum_holds: tuple[float, float]  # outside this range the function may be lower
+
+    @property
+    def built_in(self) -> bool:
+        return os.path.dirname(self.path) == _FOLDER
+
+    @property
+    def in_python(self) -> bool:
+        return self.path == _IN_PYTHON
 
     def optimum_value(self, dim: int) -> float | None:
         if self.optimum is None and self.optimum_per_variable is None:
@@ -41,46 +72,59 @@ def objective_names() -> list[str]:
 
 
 def load_objective(objective: ObjectiveLike) -> Objective:
-    """By a built-in's name, or by the path of a .cu file."""
-    if isinstance(objective, str) and not (objective.endswith(".cu") or os.sep in objective):
-        try:
-            return _parse(read_source(f"{_FOLDER}{os.sep}{objective}.cu"))
-        except ValueError:
-            one_of("objective", objective, objective_names())
-            raise
-    if not isinstance(objective, str | os.PathLike):
+    """By a built-in's name, by the path of a .cu file, or from CUDA C."""
+    if is_source_path(objective) or is_source_text(objective):
+        return _parse(load_source(objective))
+    if not isinstance(objective, str):
         raise SettingTypeError(
-            f"the objective must be a built-in's name or the path of a .cu file, not {objective!r}"
+            "the objective must be a function, a built-in's name, the path of a .cu file or "
+            f"CUDA C, not {objective!r}"
         )
-    return _parse(read_source(os.path.abspath(objective)))
+    try:
+        return _parse(read_source(f"{_FOLDER}{os.sep}{objective}.cu"))
+    except ValueError:
+        one_of("objective", objective, objective_names())
+        raise
+
+
+def python_objective() -> Objective:
+    """What is compiled when Python gives the values."""
+    return _parse(read_source(_IN_PYTHON))
 
 
 @lru_cache(maxsize=256)
 def _parse(file: SourceFile) -> Objective:
-    def defines(function: str) -> bool:
-        return re.search(rf"\b{function}\s*\([^()]*\)\s*\{{", file.code) is not None
-
     def constant(name: str, default: float) -> float:
         value = file.constant(name)
         return default if value is None else value
 
-    if not defines("evaluate") and not (defines("term") and defines("finish")):
+    found = (re.search(rf"\b{name}\s*\(([^()]*)\)\s*\{{", file.code) for name in _FUNCTIONS)
+    defined = {name: each[1] for name, each in zip(_FUNCTIONS, found, strict=True) if each}
+    kind = next(iter(defined), None)
+    if kind != "evaluate" and (kind not in ("term", "sample") or "finish" not in defined):
         raise SettingError(
             f"{file.path} must define term(x, i, dim) and finish(sum, dim), "
-            "or evaluate(x, dim, data)"
+            "sample(x, dim, n, args) and finish(sum, dim), or evaluate(x, dim, args)"
         )
-    lower, upper = file.constant("LOWER"), file.constant("UPPER")
-    if (lower is None) != (upper is None):
-        raise SettingError(f"{file.path} must set both of LOWER and UPPER, or neither")
+    inequalities, equalities = _constraint_counts(file, "constraints" in defined)
+    lists = {name: file.constants(name) for name in ("LOWER", "UPPER", "INTEGER", "OPTIMUM_AT")}
     first_comment = re.match(r"\s*//+(.*)", file.text)
     return Objective(
-        name=Path(file.path).stem,
+        name=Path(file.path).stem.strip("<>"),
         path=file.path,
+        source=file.reference,
         description=first_comment[1].strip() if first_comment else "",
-        whole_point=defines("evaluate"),
+        kind=kind,
         system_headers=tuple(re.findall(r"#\s*include\s*<([^>\n]+)>", file.code)),
-        bounds=None if lower is None or upper is None else (lower, upper),
-        optimum_at=file.constant("OPTIMUM_AT"),
+        args=find_args_use(file.code, defined, kind),
+        inequalities=inequalities,
+        constraints=inequalities + equalities,
+        dim=_stated_dim(file, lists),
+        bounds=_stated_bounds(file, lists["LOWER"], lists["UPPER"]),
+        integers=lists["INTEGER"],
+        maximize=bool(file.constant("MAXIMIZE")),
+        float64=bool(file.constant("FLOAT64")) or file.path == _IN_PYTHON,
+        optimum_at=lists["OPTIMUM_AT"],
         optimum=file.constant("OPTIMUM"),
         optimum_per_variable=file.constant("OPTIMUM_PER_VARIABLE"),
         optimum_holds=(
@@ -88,3 +132,45 @@ def _parse(file: SourceFile) -> Objective:
             constant("OPTIMUM_HOLDS_TO", math.inf),
         ),
     )
+
+
+def _count(file: SourceFile, name: str, most: int) -> int:
+    value = file.constant(name) or 0.0
+    if not (value.is_integer() and 0 <= value <= most):
+        raise SettingError(
+            f"{file.path}: {name} must be a whole number up to {most:,}, not {value}"
+        )
+    return int(value)
+
+
+def _constraint_counts(file: SourceFile, has_function: bool) -> tuple[int, int]:
+    inequalities = _count(file, "INEQUALITIES", MOST_CONSTRAINTS)
+    equalities = _count(file, "EQUALITIES", MOST_CONSTRAINTS)
+    if has_function != (inequalities + equalities > 0):
+        raise SettingError(
+            f"{file.path} must both define constraints(x, dim, g) and count them in INEQUALITIES "
+            "or EQUALITIES, or do neither"
+        )
+    return inequalities, equalities
+
+
+def _stated_dim(file: SourceFile, lists: dict[str, tuple[float, ...] | None]) -> int | None:
+    sizes = {name: len(values) for name, values in lists.items() if values and len(values) > 1}
+    if stated := _count(file, "DIM", 2**24):
+        sizes["DIM"] = stated
+    if len(set(sizes.values())) > 1:
+        counts = ", ".join(f"{size} in {name}" for name, size in sizes.items())
+        raise SettingError(f"{file.path} gives different numbers of variables: {counts}")
+    return next(iter(sizes.values()), None)
+
+
+def _stated_bounds(
+    file: SourceFile, lower: tuple[float, ...] | None, upper: tuple[float, ...] | None
+) -> tuple[float, float] | tuple[tuple[float, float], ...] | None:
+    if lower is None and upper is None:
+        return None
+    if lower is None or upper is None:
+        raise SettingError(f"{file.path} must set both of LOWER and UPPER, or neither")
+    size = max(len(lower), len(upper))
+    pairs = tuple((lower[k % len(lower)], upper[k % len(upper)]) for k in range(size))
+    return pairs[0] if size == 1 else pairs

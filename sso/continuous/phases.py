@@ -1,22 +1,27 @@
 """Looks inside a run without making one: scores of given points, and single phases."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from sso.checks import whole_number
-from sso.continuous.algorithms import SSO, Algorithm
+from sso.continuous.algorithms import SSO, Algorithm, AlgorithmLike, as_algorithm
 from sso.continuous.bounds import Reals
 from sso.continuous.engines.choose import check_wishes
-from sso.continuous.job import MOST_GENERATIONS, as_algorithm, make_job
+from sso.continuous.engines.plan import Wishes
+from sso.continuous.job import make_job
 from sso.continuous.objectives import ObjectiveLike, load_objective
-from sso.continuous.problem import LARGEST_SEED, make_problem
+from sso.continuous.problem import LARGEST_SEED
+from sso.continuous.standing import split_scores
 from sso.continuous.swarm import Swarm, place_swarm
+from sso.continuous.task import Task, make_task
 from sso.errors import SettingError
 from sso.runtime.backend import Backend
 from sso.runtime.choose import choose_backend
+from sso.stopping import MOST_GENERATIONS
 
 
 def staged_swarm(
@@ -24,7 +29,9 @@ def staged_swarm(
     bounds: Any = None,
     *,
     dim: int | None = None,
-    algorithm: str | Algorithm = "sso",
+    args: Any = (),
+    integrality: Any = None,
+    algorithm: AlgorithmLike = "sso",
     runs: int = 1,
     first_run: int = 0,
     seed: int = 0,
@@ -36,16 +43,15 @@ def staged_swarm(
 ) -> AbstractContextManager[Swarm]:
     """A swarm on the staged engine, whose phases can be launched and whose arrays can be read.
 
-    The arguments are those of `minimize`. Use it in a `with` block.
+    The arguments are those of `minimize`, but the default is the paper's algorithm. Use it in a
+    `with` block.
     """
-    problem = make_problem(objective, bounds, dim, dtype, shift)
+    loaded = load_objective(objective)
+    task = make_task(loaded, bounds, dim, dtype, shift, args, integrality=integrality)
     wishes = check_wishes("staged", None, lanes, block_size)
     seed = whole_number("seed", seed, 0, LARGEST_SEED)
     device = choose_backend(backend)
-    job = make_job(
-        problem, as_algorithm(algorithm), device.hardware, wishes, MOST_GENERATIONS, runs, first_run
-    )
-    return place_swarm(job, seed, device)
+    return _staged(task, as_algorithm(algorithm), device, wishes, runs, first_run, seed)
 
 
 def evaluate(
@@ -53,13 +59,14 @@ def evaluate(
     x: ArrayLike,
     bounds: Any = None,
     *,
+    args: Any = (),
     dtype: DTypeLike | None = None,
     shift: int | None = None,
     backend: str | Backend = "auto",
 ) -> float | Reals:
     """The value at one point, or at each row of a matrix, with the bits that a run would give it.
 
-    `dtype` defaults to float32, as in `minimize`. `bounds` matters only for where a shift lands.
+    `dtype` has the default of `minimize`. `bounds` matters only for where a shift lands.
     """
     try:
         points = np.asarray(x, np.float64)
@@ -67,19 +74,36 @@ def evaluate(
         raise SettingError(f"x must be an array of numbers: {error}") from None
     if points.ndim not in (1, 2) or points.size == 0:
         raise SettingError(f"x must be a point or rows of points, but its shape is {points.shape}")
+    loaded = load_objective(objective)
     if bounds is None and shift is None:
-        bounds = load_objective(objective).bounds or (0, 0)
-    rows = np.atleast_2d(points)
-    with staged_swarm(
-        objective,
-        bounds,
-        dim=rows.shape[1],
-        algorithm=SSO(pop=len(rows)),
-        dtype=dtype,
-        shift=shift,
-        backend=backend,
-    ) as swarm:
-        swarm.write("x", rows)
+        bounds = loaded.bounds or (0, 0)
+    task = make_task(loaded, bounds, points.shape[-1], dtype, shift, args)
+    values, _ = score_points(task, np.atleast_2d(points), choose_backend(backend))
+    return float(values[0]) if points.ndim == 1 else values
+
+
+def score_points(task: Task, points: Reals, backend: Backend) -> tuple[Reals, Reals]:
+    """The values of an objective in CUDA C, and the violations of its file's constraints."""
+    problem = task.problem._replace(maximize=False, python_constraints=False, x0_rows=0)
+    plain = Task(problem, task.inputs._replace(x0=None), task.name)
+    with _staged(plain, SSO(pop=len(points)), backend, Wishes("staged")) as swarm:
+        swarm.write("x", points)
         swarm.launch("evaluate_particles", 0)
-        scores: Reals = swarm.read("score")[0]
-    return float(scores[0]) if points.ndim == 1 else scores
+        return split_scores(swarm.read("score")[0], swarm.job.shape.constrained)
+
+
+@contextmanager
+def _staged(
+    task: Task,
+    algorithm: Algorithm,
+    backend: Backend,
+    wishes: Wishes,
+    runs: int = 1,
+    first_run: int = 0,
+    seed: int = 0,
+) -> Iterator[Swarm]:
+    counts = (MOST_GENERATIONS, runs, first_run)
+    job = make_job(task.problem, algorithm, backend.hardware, wishes, *counts)
+    with place_swarm(job, seed, backend) as swarm:
+        swarm.take_inputs(task.inputs)
+        yield swarm

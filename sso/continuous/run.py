@@ -1,17 +1,22 @@
-"""Runs a job from its first population to its result."""
+"""Runs a job from its first population, or from a checkpoint, until a rule stops it."""
 
+import copy
 import math
 import time
+from contextlib import nullcontext
 from typing import NamedTuple
 
-import numpy as np
-
-from sso.continuous.history import read_history
+from sso.continuous.checkpoint import Checkpoint
+from sso.continuous.hosted import HostedSearch
 from sso.continuous.job import Job
-from sso.continuous.swarm import Findings, place_swarm
-from sso.pacing import HeldInterrupt, Pace, run_in_slices
+from sso.continuous.search import Search
+from sso.continuous.swarm import place_swarm
+from sso.continuous.task import Task
+from sso.pacing import HeldInterrupt, Pace
+from sso.progress import Progress
 from sso.result import Result
 from sso.runtime.backend import Backend, Module
+from sso.stopping import MOST_GENERATIONS, Stopping
 
 
 class Built(NamedTuple):
@@ -20,88 +25,101 @@ class Built(NamedTuple):
     pace: Pace
 
 
-class OutdatedError(Exception):
-    """A file was edited after the job's kernels were built."""
+class Call(NamedTuple):
+    task: Task
+    seed: int
+    stopping: Stopping
+    backend: Backend
+    checkpoint: Checkpoint | None
+    progress: bool | None
 
 
-def run_job(built: Built, seed: int, backend: Backend, progress: bool, unchecked: bool) -> Result:
+def run_job(built: Built, call: Call, unchecked: bool) -> Result:
     """If the kernels' files are `unchecked`, this checks them while the first launch runs."""
-    job, module, pace = built
-    description: dict[str, object]
-    findings: Findings
-
-    def advance(first: int, last: int) -> None:
-        nonlocal description, findings
-        swarm.enqueue(first, last)
-        if first == 0:  # a card is busy now, so this work costs no time
-            if unchecked and not backend.is_current(job.recipe, module):
-                backend.synchronize()
-                raise OutdatedError
-            findings = swarm.room_for_findings()
-            description = _description(job, seed, backend)
-        if last < job.generations:
-            backend.synchronize()
+    task, seed, stopping, backend, checkpoint, _ = call
+    with (
+        HeldInterrupt(terminate_too=checkpoint is not None) as interrupt,
+        task.function.ready() if task.function else nullcontext(),
+        place_swarm(built.job, seed, backend, built.module) as swarm,
+    ):
+        if task.problem.hosted:
+            search: Search = HostedSearch(swarm, task, seed, stopping, interrupt)
         else:
-            swarm.fetch(findings)
-
-    with place_swarm(job, seed, backend, module) as swarm, HeldInterrupt() as interrupt:
-        started = time.perf_counter()
-        done = run_in_slices(advance, job.generations, pace, interrupt, progress)
-        if done < job.generations:
-            swarm.fetch(findings)
-        result = _outcome(findings, job, done, interrupt.heard)
-        result.update(description, seconds=time.perf_counter() - started, compile_seconds=0.0)
-    return result
-
-
-def _description(job: Job, seed: int, backend: Backend) -> dict[str, object]:
-    problem, algorithm = job.problem, job.algorithm
-    return {
-        "objective": problem.objective.name,
-        "algorithm": {"name": algorithm.name, "pop": algorithm.pop, **algorithm.parameters()},
-        "seed": seed,
-        "first_run": job.first_run,
-        "shift": problem.shift,
-        "dtype": "float32" if problem.dtype.itemsize == 4 else "float64",
-        "backend": backend.name,
-        "device": backend.device,
-        "engine": job.plan.engine,
-        "form": job.plan.form,
-        "memory_bytes": job.layout.size,
-    }
+            search = Search(swarm, task, seed, stopping)
+            search.unchecked = unchecked
+        if checkpoint:
+            checkpoint.restore(search)
+        total = stopping.generations if stopping.generations < MOST_GENERATIONS else None
+        progress = Progress(call.progress, total)
+        try:
+            rule = _until_stopped(search, built.pace, interrupt, checkpoint, progress)
+        finally:
+            progress.close()
+            if checkpoint:
+                checkpoint.save(search)
+        if isinstance(search, HostedSearch):
+            search.keep_what_was_cut_short()
+        if search.done < 0:
+            raise KeyboardInterrupt  # before any point had a value
+        return search.result(rule)
 
 
-def _outcome(findings: Findings, job: Job, generations: int, interrupted: bool) -> Result:
-    _, gbest, scores, slots = findings
-    history, sampled = read_history(slots, scores, generations)
-    best = scores.argmin()
-    if math.isnan(scores.item(best)):
-        # fmin passes over NaNs, and if all are NaN this gives run 0.
-        best = (scores == np.fmin.reduce(scores)).argmax()
-    fun = scores.item(best)
-    success, message = _verdict(fun, generations, interrupted)
-    return Result(
-        x=gbest[best].copy(),
-        fun=fun,
-        nit=generations,
-        nfev=job.shape.pop * (generations + 1),
-        run_x=gbest.copy(),
-        run_fun=scores.copy(),
-        history=history,
-        history_generations=sampled,
-        success=success,
-        message=message,
-        interrupted=interrupted,
-    )
+def _until_stopped(
+    search: Search,
+    pace: Pace,
+    interrupt: HeldInterrupt,
+    checkpoint: Checkpoint | None,
+    progress: Progress,
+) -> str:
+    """Returns the rule that ended the call."""
+    stopping, shared_pace = search.stopping, pace
+    out_of_generations = "generations" if stopping.max_evals is None else "max_evals"
+    deadline = search.started + (stopping.max_time or math.inf)
+    if search.done >= 0 and (search.done == stopping.generations or _all_stopped(search)):
+        return out_of_generations
+    while True:
+        before, started = search.done, time.perf_counter()
+        steps = min(pace.steps_within(deadline - started), search.most_steps)
+        last = min(before + steps, stopping.generations)
+        if stopping.callback:
+            every = stopping.callback_every
+            last = min(last, (max(before, 0) // every + 1) * every)
+        search.advance(last)
+        now = time.perf_counter()
+        if search.done == before:
+            return "interrupt" if interrupt.heard else "max_time"
+
+        finished = last == stopping.generations
+        if stopping.for_each_run:
+            standing = search.standing()
+            if standing.stopped.all():
+                finished, search.done = True, int(standing.generations.max())
+            if standing.stopped.any() and pace is shared_pace:
+                pace = copy.copy(pace)  # from now on, slices are quicker than a later call's
+        pace.observe(last - before, now - started)
+
+        try:
+            if _callback_stops(search) and not finished:
+                return "callback"
+        except KeyboardInterrupt:
+            interrupt.heard = True
+        if interrupt.heard:
+            return "interrupt"
+        if finished:
+            return out_of_generations
+        if now >= deadline:
+            return "max_time"
+        progress.show(last, now, search.best_value)
+        if checkpoint:
+            checkpoint.save_if_due(search)
 
 
-def _verdict(fun: float, generations: int, interrupted: bool) -> tuple[bool, str]:
-    if interrupted:
-        return False, f"Interrupted after {generations} generations; this is the best so far."
-    if math.isnan(fun):
-        return False, "The objective was NaN at every point evaluated."
-    if fun == math.inf:
-        return False, "The objective was infinite or NaN at every point evaluated."
-    if fun == -math.inf:
-        return False, "The objective reached -inf, so it has no finite minimum."
-    return True, f"Finished {generations} generations."
+def _all_stopped(search: Search) -> bool:
+    return search.stopping.for_each_run and bool(search.standing().stopped.all())
+
+
+def _callback_stops(search: Search) -> bool:
+    callback, every = search.stopping.callback, search.stopping.callback_every
+    if callback is None or search.done == 0 or search.done % every:
+        return False
+    return callback(search.result("running"))

@@ -1,7 +1,8 @@
 """A job's swarm on a device: its memory, and the launches that advance it."""
 
 import ctypes
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -13,12 +14,25 @@ from sso.checks import one_of, whole_number
 from sso.continuous.bounds import Reals
 from sso.continuous.engines.plan import Launch, Plan
 from sso.continuous.engines.staged import START_PHASES, STEP_PHASES, Staged
+from sso.continuous.inputs import Inputs
 from sso.continuous.job import Job
 from sso.continuous.layout import FOUND_ARRAYS, Array, Shape, lay_out, round_keys, swarm_struct
 from sso.errors import SettingError
 from sso.runtime.backend import Backend, Module
 
-_PADDED = {"lower", "upper", "width", "shift", "x", "pbest", "extra", "shifted", "gbest"}
+_PADDED = {
+    "lower",
+    "upper",
+    "width",
+    "shift",
+    "integer",
+    "x0",
+    "x",
+    "pbest",
+    "extra",
+    "seen",
+    "gbest",
+}
 _PAGE_BYTES = 4096
 
 
@@ -28,6 +42,8 @@ class Findings(NamedTuple):
     memory: NDArray[np.uint8]
     gbest: Reals
     gbest_score: Reals
+    improved_at: NDArray[np.int32]
+    violations: Reals
     history: Reals
 
 
@@ -36,7 +52,7 @@ class Swarm:
 
     def __init__(self, job: Job, seed: int, backend: Backend, module: Module, address: int) -> None:
         self.job = job
-        self._backend, self.module = backend, module
+        self.backend, self.module = backend, module
         self._address: int | None = address
 
         box, slots = job.problem.box, job.layout.arrays["history"].shape[1]
@@ -47,25 +63,54 @@ class Swarm:
         arguments.common_lower = box.lower.item(0)
         arguments.common_upper = box.upper.item(0)
         arguments.common_width = box.width.item(0)
-        arguments.parameters = tuple(job.algorithm.parameters().values())
+        arguments.parameters = tuple(job.parameters.values())
         if not box.common:
             for name in ("lower", "upper", "width"):
                 self.write(name, getattr(box, name))
+        if box.integer is not None:
+            self.write("integer", box.integer)
+        if job.shape.shifted:
+            self.write("shift", job.problem.offsets())
         if "blocks_done" in job.layout.arrays:
             self._clear("blocks_done")
+
+    def take_inputs(self, inputs: Inputs) -> None:
+        self._arguments.equality_tol = inputs.equality_tol
+        if inputs.x0 is not None:
+            self.write("x0", inputs.x0)
+        if inputs.args:
+            _, address = self._locate("data")
+            for k, array in enumerate(inputs.args):
+                self._arguments.args[k] = (address, *array.shape)
+                self.backend.upload(address, array)
+                address += array.nbytes
+
+    def stop_at(self, target: float | None, patience: int | None) -> None:
+        """`target` is a number of the dtype, with the sign that the engines use."""
+        if target is not None:
+            self._arguments.target = target
+        if patience is not None:
+            self._arguments.patience = patience
 
     def advance(self, first: int, last: int) -> None:
         """Does generations `first` to `last`, and waits for them. Generation 0 is the start."""
         self.enqueue(first, last)
-        self._backend.synchronize()
+        self.backend.synchronize()
 
     def enqueue(self, first: int, last: int) -> None:
         """As `advance`, but on a GPU it does not wait."""
         self._check_open()
         first = whole_number("first", first, 0)
         last = whole_number("last", last, first, self.job.generations)
-        for launch in self.job.plan.launches(first, last):
+        self.enqueue_all(self.job.plan.launches(first, last))
+
+    def enqueue_all(self, launches: Iterable[Launch]) -> None:
+        for launch in launches:
             self._launch(launch)
+
+    def show_points_at(self, address: int) -> None:
+        """Makes the hosted form write its points to memory that is not the swarm's."""
+        self._arguments.points = address
 
     def launch(self, phase: str, generation: int) -> None:
         """Launches one kernel of the staged engine, and waits for it."""
@@ -78,34 +123,36 @@ class Swarm:
         self._launch(
             plan.phase(one_of(f"phase of generation {generation}", phase, phases), generation)
         )
-        self._backend.synchronize()
+        self.backend.synchronize()
 
     def read(self, name: str) -> NDArray[Any]:
         """A copy of one of the arrays that layout.py lists, without the rows' padding."""
         array, address = self._locate(name)
         host = np.empty(array.shape, array.dtype)
-        self._backend.download(address, host)
+        self.backend.download(address, host)
         return self._unpadded(name, host)
 
     def write(self, name: str, values: ArrayLike) -> None:
         array, address = self._locate(name)
         host = np.zeros(array.shape, array.dtype)
         self._unpadded(name, host)[...] = values
-        self._backend.upload(address, host)
+        self.backend.upload(address, host)
 
     def room_for_findings(self) -> Findings:
         layout = self.job.layout
         host = np.empty(layout.results_size, np.uint8)
         host[::_PAGE_BYTES] = 0  # takes the page faults now, and not during the copy
-        gbest, scores, slots = (
+        gbest, *others = (
             np.ndarray(array.shape, array.dtype, host, layout.offsets[array.name])
             for array in map(layout.arrays.__getitem__, FOUND_ARRAYS)
         )
-        return Findings(host, self._unpadded("gbest", gbest), scores, slots)
+        return Findings(host, self._unpadded("gbest", gbest), *others)
 
     def fetch(self, findings: Findings) -> None:
         """Fills them in one copy, after all launches."""
-        self._backend.download(self._check_open(), findings.memory)
+        if self.job.shape.constraints:
+            self._launch(Launch("list_violations", self.job.shape.runs, 1, 0, 0))
+        self.backend.download(self._check_open(), findings.memory)
 
     def arguments_for(self, launch: Launch) -> ctypes.Structure:
         """The kernels' argument. It is reused for the next launch."""
@@ -118,12 +165,14 @@ class Swarm:
         if launch.cooperative:
             self._clear("mailboxes")
             self.module.launch_cooperative(*grid, launch.shared_bytes, self.arguments_for(launch))
+        elif launch.shared_bytes:
+            self.module.launch_with_memory(*grid, launch.shared_bytes, self.arguments_for(launch))
         else:
             self.module.launch(*grid, self.arguments_for(launch))
 
     def _clear(self, name: str) -> None:
         array, address = self._locate(name)
-        self._backend.clear(address, array.size)
+        self.backend.clear(address, array.size)
 
     def _locate(self, name: str) -> tuple[Array, int]:
         layout = self.job.layout
@@ -144,13 +193,15 @@ def _blank_arguments(shape: Shape, plan: Plan, slots: int, address: int) -> ctyp
     """The part of the kernels' argument that a repeated call shares with the last."""
     offsets = lay_out(shape, slots, plan.arrays).offsets
     return swarm_struct(shape.dtype)(
-        **{name: address + offset for name, offset in offsets.items()},
+        **{name: address + offset for name, offset in offsets.items() if name != "data"},
         **plan.arguments,
         runs=shape.runs,
         pop=shape.pop,
         dim=shape.dim,
         stride=shape.stride,
         history_slots=slots,
+        x0_rows=shape.x0_rows,
+        target=math.nan,
     )
 
 
@@ -161,12 +212,9 @@ def place_swarm(
     """Refuses a job that is too large; otherwise compiles it, if need be, and lends it memory."""
     with backend.active():
         job.check_fits(backend)
-        offsets = job.problem.offsets() if job.shape.shifted else None
         module = module or backend.load(job.recipe)
         with backend.workspace(job.layout.size) as address:
             swarm = Swarm(job, seed, backend, module, address)
-            if offsets is not None:
-                swarm.write("shift", offsets)
             try:
                 yield swarm
             finally:

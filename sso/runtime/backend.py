@@ -23,6 +23,7 @@ class Hardware(NamedTuple):
     cooperative: bool = False  # whether all blocks of a launch can be made to run at once
     cache_bytes: int = 4 * 2**20  # of the L2 cache
     bytes_per_cycle: float = 8.0  # the memory's peak rate, for each multiprocessor
+    cluster: int = 1  # the most blocks that can read each other's shared memory
 
 
 class Buffer(NamedTuple):
@@ -38,10 +39,16 @@ class Module(ABC):
     def launch(self, kernel: str, blocks: int, threads: int, arguments: ctypes.Structure) -> None:
         """On a GPU each block has `threads` threads; on a CPU that many share the blocks."""
 
+    def launch_with_memory(
+        self, kernel: str, blocks: int, threads: int, shared_bytes: int, arguments: ctypes.Structure
+    ) -> None:
+        """Gives each block so much more shared memory than it declares."""
+        raise LaunchRefusedError("this back end has no shared memory")
+
     def launch_cooperative(
         self, kernel: str, blocks: int, threads: int, shared_bytes: int, arguments: ctypes.Structure
     ) -> None:
-        """Runs all blocks at once, each with so much more shared memory than it declares."""
+        """As `launch_with_memory`, but all blocks run at once."""
         raise LaunchRefusedError("this back end has no cooperative launches")
 
     def local_bytes(self, kernel: str) -> int:
@@ -99,16 +106,19 @@ class Backend(ABC):
             buffer, self._spare = self._spare, None
         if buffer is None or buffer.size < size:
             buffer = None  # freed before the larger one is asked for
-            try:
-                buffer = self.allocate(size)
-            except MemoryError:
-                raise self._too_large(size, "could not provide them") from None
+            buffer = self.reserve(size)
         try:
             yield buffer.address
         finally:
             if buffer.size <= self.kept_bytes:
                 self._spare = buffer
             del buffer  # a traceback would keep this frame, and the memory with it
+
+    def reserve(self, size: int) -> Buffer:
+        try:
+            return self.allocate(size)
+        except MemoryError:
+            raise self._too_large(size, "could not provide them") from None
 
     def release_memory(self) -> None:
         """Frees the buffer that is kept between calls."""

@@ -13,7 +13,7 @@ from sso.checks import whole_number
 from sso.errors import BackendError, CompileError, LaunchRefusedError
 from sso.runtime import cache
 from sso.runtime.backend import Backend, Buffer, Module
-from sso.runtime.cooperative import CooperativeKernel
+from sso.runtime.direct import DirectKernel
 from sso.runtime.driver import HOW_TO_SPAWN, find_driver
 from sso.runtime.probe import run_probe
 from sso.runtime.toolkit import find_toolkit
@@ -40,7 +40,7 @@ class CudaModule(Module):
         self._cuda, self._cubin = cuda, cubin
         self._module = cuda.module_from_buffer(cubin)
         self._functions: dict[str, Any] = {}
-        self._cooperative: dict[str, CooperativeKernel] = {}
+        self._direct_kernels: dict[str, DirectKernel] = {}
 
     def launch(
         self,
@@ -61,12 +61,20 @@ class CudaModule(Module):
                 raise LaunchRefusedError(f"CUDA could not launch {kernel}: {error}") from None
             raise
 
+    def launch_with_memory(
+        self, kernel: str, blocks: int, threads: int, shared_bytes: int, arguments: ctypes.Structure
+    ) -> None:
+        self._direct(kernel).launch(blocks, threads, shared_bytes, arguments, cooperative=False)
+
     def launch_cooperative(
         self, kernel: str, blocks: int, threads: int, shared_bytes: int, arguments: ctypes.Structure
     ) -> None:
-        if kernel not in self._cooperative:
-            self._cooperative[kernel] = CooperativeKernel(self._cubin, kernel)
-        self._cooperative[kernel].launch(blocks, threads, shared_bytes, arguments)
+        self._direct(kernel).launch(blocks, threads, shared_bytes, arguments, cooperative=True)
+
+    def _direct(self, kernel: str) -> DirectKernel:
+        if kernel not in self._direct_kernels:
+            self._direct_kernels[kernel] = DirectKernel(self._cubin, kernel)
+        return self._direct_kernels[kernel]
 
     def local_bytes(self, kernel: str) -> int:
         return int(self._module.get_function(kernel).local_size_bytes)
@@ -84,7 +92,7 @@ class CudaBackend(Backend):
         super().__init__()
         self.driver = find_driver()
         device = whole_number("device", device, 0, len(self.driver.cards) - 1)
-        self.card = self.driver.cards[device]
+        self.index, self.card = device, self.driver.cards[device]
         self.device = self.card.name
         self.toolkit = find_toolkit()
         self._flags = [*self.toolkit.flags, *([] if curand else ["-DWITHOUT_CURAND"])]

@@ -15,6 +15,7 @@ _NOT_INITIALIZED, _NO_DEVICE = 3, 100
 _COMPUTE_CAPABILITY_MAJOR, _COMPUTE_CAPABILITY_MINOR = 75, 76
 _MULTIPROCESSORS, _SHARED_BYTES_PER_MULTIPROCESSOR, _COOPERATIVE_LAUNCH = 16, 81, 95
 _CLOCK_KHZ, _MEMORY_CLOCK_KHZ, _MEMORY_BUS_BITS, _L2_BYTES = 13, 36, 37, 38
+_PORTABLE_CLUSTER = 8  # blocks, on any card from sm_90 on
 _PCI_DEVICES = Path("/sys/bus/pci/devices")
 _HOW_TO_INSTALL = (
     "With an NVIDIA card fitted, install its driver (Ubuntu: sudo ubuntu-drivers install) and "
@@ -84,6 +85,7 @@ def _card(library: ctypes.CDLL, index: int) -> Card:
             cooperative=bool(attribute(_COOPERATIVE_LAUNCH)),
             cache_bytes=attribute(_L2_BYTES),
             bytes_per_cycle=max(1.0, bytes_per_ms / max(1, cycles_per_ms)),
+            cluster=_PORTABLE_CLUSTER if attribute(_COMPUTE_CAPABILITY_MAJOR) >= 9 else 1,
         ),
     )
 

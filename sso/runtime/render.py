@@ -12,7 +12,7 @@ from sso.runtime.sources import KERNELS, TEMPLATES, FileSet, SourceFile, read_so
 _LOCAL_INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
 _PRAGMA_ONCE = re.compile(r"\s*#\s*pragma\s+once\b")
 _BRANCH_END = re.compile(r"\s*#\s*(else|elif|endif)\b")
-_KERNEL_NAME = re.compile(r"^KERNEL\(\w+\)\s+void\s+(\w+)", re.MULTILINE)
+_KERNEL_NAME = re.compile(r"^KERNEL\(\w+\)\s+(?:\w+\s+)?void\s+(\w+)", re.MULTILINE)
 
 
 class Recipe(NamedTuple):
@@ -50,6 +50,12 @@ def render(recipe: Recipe) -> Rendered:
     return Rendered(text, FileSet(paster.files.values()))
 
 
+def bare_code(source: str | SourceFile) -> str:
+    """A source and what it includes, without comments, layout or the names of files."""
+    code = SourceFile("", _Paster().include(source)).code
+    return re.sub(r"(?m)^#line .*|\s", "", code)
+
+
 def _c_literal(value: bool | int | float) -> str:
     return str(value).lower()
 
@@ -66,12 +72,15 @@ class _Paster:
     def kernels(self) -> list[str]:
         return [name for file in self.files.values() for name in _KERNEL_NAME.findall(file.code)]
 
-    def include(self, name: str) -> str:
-        """`name` is absolute, or relative to kernels/."""
-        path = os.path.normpath(KERNELS / name)
-        if path in self.files:
-            return ""
-        file = self.read(path)
+    def include(self, source: str | SourceFile) -> str:
+        """A path is absolute, or relative to kernels/."""
+        if isinstance(source, SourceFile):
+            return self._paste(source)
+        path = os.path.normpath(KERNELS / source)
+        return "" if path in self.files else self._paste(self.read(path))
+
+    def _paste(self, file: SourceFile) -> str:
+        path = file.path
         lines = [_line_mark(1, path)]
         pasted_any = False
         pairs = zip(file.text.split("\n"), file.code.split("\n"), strict=True)
@@ -79,7 +88,7 @@ class _Paster:
             found = _LOCAL_INCLUDE.match(code)
             header = os.path.join(os.path.dirname(path), found[1]) if found else None
             if header and os.path.isfile(header):
-                lines += [self.include(header), _line_mark(next_number, path)]
+                lines += [self.include(os.path.abspath(header)), _line_mark(next_number, path)]
                 pasted_any = True
                 continue
             lines.append("" if _PRAGMA_ONCE.match(code) else line)

@@ -7,13 +7,14 @@ import stat
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from pathlib import Path
 
 from sso.errors import SettingError
 
 LARGEST_FILE_BYTES = 16 * 2**20
+_TEXT_PATH = "<source>"
 
 # Two edits within one tick of a file system's clock can leave the same stamp.
 _CLOCK_TICK_NS = 2 * 10**9
@@ -46,6 +47,11 @@ class SourceFile:
 
         return _COMMENT_OR_STRING.sub(blank, self.text)
 
+    @property
+    def reference(self) -> "str | SourceFile":
+        """What a recipe holds: a file's path, so that edits are noticed, or else the text."""
+        return self if self.path == _TEXT_PATH else self.path
+
     def is_current(self) -> bool:
         try:
             return read_source(self.path) is self
@@ -55,15 +61,26 @@ class SourceFile:
     def constant(self, name: str) -> float | None:
         """The value of `name = <plain number>`, or None if the file does not set it."""
         found = re.search(rf"\b{name}\s*=(?!=)([^,;]*)|#\s*define\s+{name}\b(.*)", self.code)
+        return found and self.number(name, found[1] or found[2] or "", found.start())
+
+    def constants(self, name: str) -> tuple[float, ...] | None:
+        """As `constant`, but it may also be a list: `name[] = {<plain number>, ...}`."""
+        found = re.search(rf"\b{name}\s*\[[^]]*\]\s*=?\s*\{{([^}}]*)\}}", self.code)
         if found is None:
-            return None
-        written = (found[1] or found[2] or "").strip()
+            single = self.constant(name)
+            return None if single is None else (single,)
+        entries = found[1].strip().removesuffix(",").split(",")
+        return tuple(self.number(name, entry, found.start()) for entry in entries)
+
+    def number(self, name: str, written: str, offset: int) -> float:
+        """A C literal that stands at this offset in the code. `true` is 1."""
+        bare = re.sub(r"[\s()']|(?<=[\d.])[fFlLuU]\b", "", written)
         try:
-            return float(re.sub(r"[\s()']|(?<=[\d.])[fFlLuU]\b", "", written))
+            return float({"true": "1", "false": "0"}.get(bare, bare))
         except ValueError:
-            line = self.code.count("\n", 0, found.start()) + 1
+            line = self.code.count("\n", 0, offset) + 1
             raise SettingError(
-                f"{self.path}:{line}: write {name} as a plain number, not {written!r}, "
+                f"{self.path}:{line}: write {name} as a plain number, not {written.strip()!r}, "
                 "because Python reads it too"
             ) from None
 
@@ -96,6 +113,32 @@ class FileSet:
 def _settled_stamp(file: SourceFile) -> _Stamp | None:
     stamp, latest = _known[file.path]
     return stamp if latest is file else None
+
+
+def is_source_text(text: object) -> bool:
+    """Whether a string is CUDA C, and not a name or a path."""
+    return isinstance(text, str) and "{" in text and not text.endswith(".cu")
+
+
+def is_source_path(text: object) -> bool:
+    if isinstance(text, str):
+        return not is_source_text(text) and (text.endswith(".cu") or os.sep in text)
+    return isinstance(text, os.PathLike)
+
+
+def load_source(source: str | os.PathLike[str]) -> SourceFile:
+    """From CUDA C in a string, or from the path of a file."""
+    if isinstance(source, str) and is_source_text(source):
+        return _source_of_text(source)
+    return read_source(os.path.abspath(source))
+
+
+@lru_cache(maxsize=256)
+def _source_of_text(text: str) -> SourceFile:
+    data = text.encode(errors="replace")
+    if len(data) > LARGEST_FILE_BYTES:
+        raise SettingError(f"the source is larger than the {LARGEST_FILE_BYTES >> 20} MiB allowed")
+    return SourceFile(_TEXT_PATH, _decode(_TEXT_PATH, data))
 
 
 def read_source(path: str) -> SourceFile:

@@ -1,28 +1,32 @@
-"""Figures. matplotlib is optional, and is imported only when one is asked for."""
+"""Figures with a panel for each of several results or curves."""
 
-import io
-import math
-import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
-from sso.errors import SettingError
-from sso.files import check_writable, save
+from sso.figures import (
+    check_plot_file,
+    convergence_figure,
+    draw_quartiles,
+    fit_scale,
+    line_style,
+    new_panels,
+    require_matplotlib,
+    save_figure,
+)
 from sso.result import Result
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-FORMATS = ("png", "pdf", "svg")
-_MOST_RUNS_DRAWN = 50
-
-# Okabe and Ito's colours, which stay apart for colour-blind readers, and lines that do so in grey.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-_DASHES = ("-", "--", "-.", ":")
+__all__ = [
+    "Curve",
+    "check_plot_file",
+    "convergence_figure",
+    "convergence_grid",
+    "log_log_grid",
+    "require_matplotlib",
+    "save_figure",
+]
 
 
 class Curve(NamedTuple):
@@ -31,57 +35,14 @@ class Curve(NamedTuple):
     remark: str = ""  # shown in its own panel's legend
 
 
-def require_matplotlib() -> None:
-    try:
-        import matplotlib.figure  # noqa: F401
-    except ImportError:
-        raise SettingError("plots need matplotlib; run: pip install matplotlib") from None
-
-
-def check_plot_file(path: str | os.PathLike[str]) -> None:
-    """Raises now whatever would stop `save_figure` after a long run."""
-    file = Path(path)
-    if _format(file) not in FORMATS:
-        raise SettingError(f"the plot file {file} must end in .{', .'.join(FORMATS)}")
-    require_matplotlib()
-    check_writable(file)
-
-
-def save_figure(figure: "Figure", path: str | os.PathLike[str]) -> None:
-    check_plot_file(path)
-    image = io.BytesIO()
-    figure.savefig(image, format=_format(Path(path)), dpi=130)
-    save(Path(path), image.getvalue())
-
-
-def convergence_figure(result: Result) -> "Figure":
-    """Best value so far against generation: the runs, with their median and quartiles."""
-    figure, (axes,) = _panels(1, columns=1, size=(7.5, 4.5))
-    runs = len(result.history)
-    _draw_quartiles(axes, result, 0, "median and quartiles")
-    if runs > 1:
-        drawn = np.ma.masked_invalid(result.history[:_MOST_RUNS_DRAWN])
-        lines = axes.plot(result.history_generations, drawn.T, color="0.7", lw=0.5, zorder=0)
-        lines[0].set_label("runs" if len(drawn) == runs else f"first {len(drawn)} runs")
-        axes.legend(frameon=False, loc="upper right")
-    _fit_scale(axes, [result])
-    axes.set(xlabel="Generation", ylabel="Best value so far")
-    title = (
-        f"{result.algorithm['name']} on {result.objective}: {len(result.x)} variables, "
-        f"{result.algorithm['pop']} particles, {runs} run{'s' if runs > 1 else ''}"
-    )
-    axes.set_title(title, parse_math=False)
-    return figure
-
-
 def convergence_grid(panels: Mapping[str, Mapping[str, Result]]) -> "Figure":
     """A panel for each title, with the median and quartiles of each labelled result."""
-    figure, all_axes = _panels(len(panels), columns=3, size=(3.6, 2.6))
+    figure, all_axes = new_panels(len(panels), columns=3, size=(3.6, 2.6))
     labels = _labels(panels)
     for axes, (title, results) in zip(all_axes, panels.items(), strict=True):
         for label, result in results.items():
-            _draw_quartiles(axes, result, labels.index(label), label)
-        _fit_scale(axes, list(results.values()))
+            draw_quartiles(axes, result, labels.index(label), label)
+        fit_scale(axes, list(results.values()))
         axes.set_title(title, parse_math=False, fontsize=11)
     figure.supxlabel("Generation")
     figure.supylabel("Best value so far: median and quartiles")
@@ -91,11 +52,11 @@ def convergence_grid(panels: Mapping[str, Mapping[str, Result]]) -> "Figure":
 
 def log_log_grid(panels: Mapping[str, Mapping[str, Curve]], y_label: str) -> "Figure":
     """A panel on log axes for each x label, with its labelled curves."""
-    figure, all_axes = _panels(len(panels), columns=2, size=(5.2, 3.6))
+    figure, all_axes = new_panels(len(panels), columns=2, size=(5.2, 3.6))
     labels = _labels(panels)
     for axes, (x_label, curves) in zip(all_axes, panels.items(), strict=True):
         for label, curve in curves.items():
-            colour, dashes = _style(labels.index(label))
+            colour, dashes = line_style(labels.index(label))
             axes.loglog(
                 curve.x, curve.y, color=colour, ls=dashes, marker="o", ms=4, label=curve.remark
             )
@@ -107,63 +68,15 @@ def log_log_grid(panels: Mapping[str, Mapping[str, Curve]], y_label: str) -> "Fi
     return figure
 
 
-def _panels(count: int, columns: int, size: tuple[float, float]) -> tuple["Figure", list["Axes"]]:
-    require_matplotlib()
-    from matplotlib.figure import Figure
-
-    columns = min(columns, count)
-    rows = math.ceil(count / columns)
-    figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
-    all_axes = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
-    for axes in all_axes:
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.2)
-    return figure, all_axes
-
-
-def _draw_quartiles(axes: "Axes", result: Result, series: int, label: str) -> None:
-    # A run with nothing finite yet ranks last, so it cannot flatter the median.
-    history = np.where(np.isfinite(result.history), result.history.astype(np.float64), np.inf)
-    with np.errstate(invalid="ignore"):
-        low, median, high = np.ma.masked_invalid(np.quantile(history, [0.25, 0.5, 0.75], axis=0))
-    generations = result.history_generations
-    colour, dashes = _style(series)
-    marker = "o" if len(generations) == 1 else None
-    axes.plot(generations, median, color=colour, ls=dashes, marker=marker, label=label, zorder=3)
-    axes.fill_between(generations, low, high, color=colour, alpha=0.22, lw=0)
-
-
-def _fit_scale(axes: "Axes", results: Sequence[Result]) -> None:
-    """Logarithmic where the values are positive and span enough for it to help."""
-    from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
-
-    values = np.ma.masked_invalid(np.concatenate([result.history.ravel() for result in results]))
-    if not (values.count() and 0 < values.min() < values.max() / 4):
-        return
-    axes.set_yscale("log")
-    if values.max() / 100 < values.min():
-        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.7g}"))
-        axes.yaxis.set_minor_formatter(NullFormatter())
-
-
 def _labels(panels: Mapping[str, Mapping[str, object]]) -> list[str]:
     return list(dict.fromkeys(label for series in panels.values() for label in series))
-
-
-def _style(series: int) -> tuple[str, str]:
-    return _COLOURS[series % len(_COLOURS)], _DASHES[series % len(_DASHES)]
 
 
 def _shared_legend(figure: "Figure", labels: Sequence[str]) -> None:
     from matplotlib.lines import Line2D
 
-    styles = map(_style, range(len(labels)))
+    styles = map(line_style, range(len(labels)))
     lines = [Line2D([], [], color=colour, ls=dashes) for colour, dashes in styles]
     legend = figure.legend(lines, labels, loc="outside upper center", ncols=4, frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)
-
-
-def _format(file: Path) -> str:
-    return file.suffix[1:].lower()

@@ -42,7 +42,7 @@ def test_the_papers_job(backend, tmp_path):
     )
     assert (done.returncode, done.stderr) == (0, "")
     printed = strict_json(done.stdout)
-    result = sso.minimize("rosenbrock", dim=50, runs=20, seed=1, backend="cpu")
+    result = sso.minimize("rosenbrock", dim=50, algorithm="sso", runs=20, seed=1, backend="cpu")
     assert printed.keys() == result.keys()
     for field in ("x", "run_x", "run_fun", "history"):
         assert printed[field] == result[field].tolist()
@@ -101,7 +101,8 @@ def test_a_run_with_no_finite_value_fails_in_strict_json(command, tmp_path):
         ("run rosenbrok --dim 2", "Did you mean 'rosenbrock'"),
         ("run sphere", "give dim"),
         ("run sphere --dim two", "--dim"),
-        ("run sphere --dim 2 --cw 0.9", "cw=0.9"),
+        ("run sphere --dim 2 --algorithm sso --cw 0.9", "cw=0.9"),
+        ("run sphere --dim 2 --cw 0.2", "add --algorithm sso"),
         ("run sphere --dim 2 --bounds 5 -5", "reversed"),
         ("run sphere --dim 2 --bounds -inf 5", "finite"),
         ("run sphere --dim 2 --generatoins 5", "Did you mean '--generations'"),
@@ -139,7 +140,7 @@ def test_render_prints_one_source_that_compiles_alone(command, cpu):
     assert '#include "' not in source
     assert "objectives/ackley.cu" in source
     assert b"launch_step_particles" in cpu.compile(source)
-    assert strict_json(command("render ackley --json")[1])["form"] == "ahead"
+    assert strict_json(command("render ackley --algorithm sso --json")[1])["form"] == "ahead"
     assert "stream_step" in command("render ackley --dim 50000")[1]
 
 

@@ -84,7 +84,7 @@ def test_bad_values(settings, message):
         {"seed": "1"},
         {"shift": True},
         {"bounds": 5},
-        {"objective": sum},
+        {"objective": 3},
         {"algorithm": 1},
     ],
 )

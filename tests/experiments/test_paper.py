@@ -75,7 +75,8 @@ def test_the_quick_run(backend, tmp_path):
     # A raw row is enough to make its run again, and the tables follow from the raw rows.
     raw = [row for row in read_csv(tmp_path / "raw/precision.csv") if row["function"] == "f1"]
     ours = [row for row in raw if row["method"] == "CUDA-SSO (0.3, 0.6, 0.8)"]
-    again = sso.minimize("sphere", dim=50, seed=1, first_run=int(ours[3]["run"]), backend="cpu")
+    run = int(ours[3]["run"])
+    again = sso.minimize("sphere", dim=50, algorithm="sso", seed=1, first_run=run, backend="cpu")
     assert again.fun == float(ours[3]["best"])
     assert len({row["run"] for row in raw}) == len(raw)
     mean = float(read_csv(tmp_path / "tables/table6_cuda.csv")[0]["Our mean"])

@@ -1,4 +1,4 @@
-// Cooperative launches for fibers.h: each block gets a host thread, and so its own shared memory.
+// Cooperative launches and clusters for fibers.h: each block gets a host thread and shared memory.
 //
 // Only one runs at a time, and it goes on until it must wait for another block. So blocks get as
 // far out of step as the kernel lets them, and always in the same way. The launch fails if all
@@ -15,7 +15,8 @@ constexpr char POISON = char(0xFE);
 static sem_t turn[MOST_BLOCKS];
 static bool finished[MOST_BLOCKS], failed;
 static unsigned waits_without_progress;
-static thread_local char* shared_memory;
+static char* memory_of[MOST_BLOCKS];
+static unsigned counters[MOST_BLOCKS][3];  // for clusters.h
 
 inline void pass() {
     for (unsigned step = 1; step <= gridDim.x; ++step) {
@@ -32,11 +33,14 @@ inline void await() {
 inline void* run_block(void* number) {
     blockIdx.x = unsigned(size_t(number));
     const int size = cooperative_shared_bytes + GUARD_BYTES;
-    shared_memory = static_cast<char*>(memset(malloc(size), POISON, size));
     await();
+    // It exists only while the block runs, so an early or late access from another one crashes.
+    char*& shared_memory = memory_of[blockIdx.x];
+    shared_memory = static_cast<char*>(memset(malloc(size), POISON, size));
     bool sound = fibers::run_block();
     for (int byte = size - GUARD_BYTES; byte < size; ++byte) sound &= shared_memory[byte] == POISON;
     free(shared_memory);
+    shared_memory = nullptr;
     failed |= !sound;
     finished[blockIdx.x] = true;
     pass();
@@ -52,6 +56,7 @@ inline bool run_blocks_in_turns() {
     turns::waits_without_progress = 0;
     for (size_t block = 0; block < gridDim.x; ++block) {
         turns::finished[block] = false;
+        memset(turns::counters[block], 0, sizeof turns::counters[block]);
         sem_init(&turns::turn[block], 0, 0);
         pthread_create(&threads[block], nullptr, turns::run_block, (void*)block);
     }
@@ -61,7 +66,7 @@ inline bool run_blocks_in_turns() {
 }
 
 inline void fence_blocks() {}
-inline void* launch_shared_memory() { return turns::shared_memory; }
+inline void* launch_shared_memory() { return turns::memory_of[blockIdx.x]; }
 
 inline void keep_waiting() { fibers::wait(fibers::POLLING); }
 

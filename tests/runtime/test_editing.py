@@ -70,7 +70,7 @@ def test_an_edit_of_the_rule(clone):
     script = """
 import pathlib, sso
 def improves():
-    result = sso.minimize("sphere", dim=4, generations=9, seed=1, backend="cpu")
+    result = sso.minimize("sphere", dim=4, algorithm="sso", generations=9, seed=1, backend="cpu")
     return bool(result.fun < result.history[0, 0])
 before = improves()
 rule = pathlib.Path("kernels/swarm/rules/sso.cu")

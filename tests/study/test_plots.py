@@ -8,7 +8,7 @@ from sso.study.plots import check_plot_file, convergence_figure, save_figure
 
 
 def test_the_heavy_line_is_the_median():
-    result = sso.minimize("sphere", dim=4, generations=2000, runs=6, seed=1)
+    result = sso.minimize("sphere", dim=4, algorithm="sso", generations=2000, runs=6, seed=1)
     median, *runs = convergence_figure(result).axes[0].lines
     np.testing.assert_array_equal(median.get_xdata(), result.history_generations)
     np.testing.assert_allclose(median.get_ydata(), np.median(result.history, axis=0), rtol=1e-6)

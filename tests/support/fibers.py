@@ -2,6 +2,7 @@
 
 import ctypes
 import dataclasses
+import re
 
 import numpy as np
 
@@ -21,10 +22,12 @@ class FiberModule(CpuModule):
     def _safe_threads(self, threads):
         return self._sign * threads
 
-    def launch_cooperative(self, kernel, blocks, threads, shared_bytes, arguments):
+    def launch_with_memory(self, kernel, blocks, threads, shared_bytes, arguments):
         asked = ctypes.c_int.in_dll(self._library, "cooperative_shared_bytes")
         asked.value = shared_bytes
         self.launch(kernel, blocks, threads, arguments)
+
+    launch_cooperative = launch_with_memory
 
 
 class FiberBackend(CpuBackend):
@@ -34,11 +37,13 @@ class FiberBackend(CpuBackend):
         super().__init__(threads=1, openmp=False)
         flags = (*self.compiler.flags, "-pthread", *_QUICK_TO_COMPILE)
         self.compiler = dataclasses.replace(self.compiler, flags=flags)
-        self.hardware = Hardware(32, processors, 228 * 1024, True)
+        self.hardware = Hardware(32, processors, 228 * 1024, True, cluster=8)
         self._backwards = backwards
 
     def build(self, source):
-        prelude = "".join((FILES / name).read_text() for name in ("fibers.h", "turns.h"))
+        cluster = "".join(re.findall(r"#define CLUSTER \d+\n", source))
+        names = ("fibers.h", "turns.h", "clusters.h")
+        prelude = cluster + "".join((FILES / name).read_text() for name in names)
         return FiberModule(self.compile(prelude + source), self._backwards)
 
     def allocate(self, size):

@@ -19,7 +19,7 @@ DEVICE int window_length(const Swarm& swarm, int gap) {
 
 // All that a generation may change.
 struct Snapshot {
-    real scores[SEATS];
+    Score scores[SEATS];
 
     // Calls copy(what the hand has, what is saved) for each part.
     template <class Copy> DEVICE void each_part(Hand& hand, Copy copy) {
@@ -67,9 +67,9 @@ DEVICE void advance_run(const Swarm& swarm, const Rule& rule, Group& group, int 
     else hand.load(done);
 
     HeldWords next = hand.held.draw<false>(done + 1);
-    for (int usual_gap = done / 8; done < swarm.last_generation;) {
+    for (int usual_gap = done / 8; done < leader.last;) {
         const int window = window_length(swarm, larger(usual_gap, done - leader.since));
-        const int last = smaller(done + window, swarm.last_generation);
+        const int last = smaller(done + window, leader.last);
         Snapshot snapshot{};
         if (window > 1) snapshot.each_part(hand, [](auto& now, auto& saved) { saved = now; });
 
@@ -92,8 +92,8 @@ DEVICE void advance_run(const Swarm& swarm, const Rule& rule, Group& group, int 
 }
 
 KERNEL(MAX_BLOCK) void run_ahead(const Swarm swarm) {
-    const Rule rule(swarm.parameters);
+    const Rule rule = make_rule(swarm);
     Group group(swarm);
     for (int run = group.number(); run < swarm.runs; run += group.count())
-        advance_run(swarm, rule, group, run);
+        if (goes_on(swarm, swarm.generation, run)) advance_run(swarm, rule, group, run);
 }

@@ -3,7 +3,8 @@
 // With a block for each run, the launcher's threads share the runs. With one block, the runs go
 // one after another and the threads share each generation's tiles.
 // run_sequential is the paper's CPU-SSO (Algorithm 1): gBest changes after each particle.
-#include "../tile.h"
+#include "../tile_bests.h"
+#include "../tile_score.h"
 
 #pragma omp declare reduction(best : Candidate : omp_out = best_of(omp_out, omp_in)) \
     initializer(omp_priv = nobody())
@@ -14,47 +15,28 @@ __attribute__((flatten, noinline)) static Candidate advance_tile(const Swarm& sw
                                                                  const Rule rule,
                                                                  const TileDraws& draws,
                                                                  const Tile tile) {
-    real scores[TILE_ROWS];
+    Score scores[TILE_ROWS];
     move_tile<START>(swarm, rule, draws, tile);
     score_tile(swarm, tile, scores);
-
-    Candidate best = nobody();
-    const int generation = tile.generation, run = tile.run;
-    for (int row = 0; row < tile.rows; ++row) {
-        const int particle = tile.first + row;
-        const real old_score = START ? 0 : pbest_score(swarm, generation - 1, run, particle);
-        const bool improved = START || better(scores[row], old_score);
-        if (!improved && !TWO_PBESTS) continue;
-        const real* from = improved ? x_row(swarm, run, particle)
-                                    : pbest_row(swarm, generation - 1, run, particle);
-        memcpy(pbest_row(swarm, generation, run, particle), from, swarm.stride * sizeof(real));
-        pbest_score(swarm, generation, run, particle) = improved ? scores[row] : old_score;
-        if (improved) best = best_of(best, Candidate{scores[row], particle});
-    }
-    return best;
-}
-
-static void offer_to_gbest(const Swarm& swarm, int generation, int run, Candidate best) {
-    if (generation > 0 && !better(best.score, swarm.gbest_score[run])) return;
-    memcpy(gbest_row(swarm, run), pbest_row(swarm, generation, run, best.particle),
-           swarm.stride * sizeof(real));
-    swarm.gbest_score[run] = best.score;
+    return update_pbests(swarm, tile, scores);
 }
 
 template <bool START>
 static void advance_together(const Swarm& swarm, const Rule& rule, const TileDraws& draws,
                              int generation, int run) {
+    // A few short rows may still be much work, so every thread gets a tile.
+    const int rows = smaller(TILE_ROWS, (swarm.pop - 1) / spare_threads + 1);
     const auto advance_from = [&](int first) {
-        const Tile tile{generation, run, first, smaller(TILE_ROWS, swarm.pop - first)};
+        const Tile tile{generation, run, first, smaller(rows, swarm.pop - first)};
         return advance_tile<START>(swarm, rule, draws, tile);
     };
     Candidate best = nobody();
     if (spare_threads > 1) {
 #pragma omp parallel for schedule(static) reduction(best : best) num_threads(spare_threads)
-        for (int first = 0; first < swarm.pop; first += TILE_ROWS)
+        for (int first = 0; first < swarm.pop; first += rows)
             best = best_of(best, advance_from(first));
     } else {
-        for (int first = 0; first < swarm.pop; first += TILE_ROWS)
+        for (int first = 0; first < swarm.pop; first += rows)
             best = best_of(best, advance_from(first));
     }
     offer_to_gbest(swarm, generation, run, best);
@@ -69,10 +51,11 @@ static void advance_in_turn(const Swarm& swarm, const Rule& rule, const TileDraw
 }
 
 template <bool SEQUENTIAL> static void advance_runs(const Swarm& swarm) {
-    const Rule rule(swarm.parameters);
+    const Rule rule = make_rule(swarm);
     const TileDraws draws(swarm);
     for (u32 run = blockIdx.x; run < u32(swarm.runs); run += gridDim.x) {
         for (int generation = swarm.generation; generation <= swarm.last_generation; ++generation) {
+            if (!goes_on(swarm, generation, run)) break;
             if (generation == 0) advance_together<true>(swarm, rule, draws, generation, run);
             else if (SEQUENTIAL) advance_in_turn(swarm, rule, draws, generation, run);
             else advance_together<false>(swarm, rule, draws, generation, run);

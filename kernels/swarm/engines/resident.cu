@@ -17,7 +17,8 @@ DEVICE void adopt_first(News mine, Hand& hand, Leader& leader) {
 }
 
 KERNEL(MAX_BLOCK) void run_resident(const Swarm swarm) {
-    const Rule rule(swarm.parameters);
+    if (!goes_on(swarm, swarm.generation, blockIdx.x)) return;
+    const Rule rule = make_rule(swarm);
     Hand hand(swarm, rule, [&](int nth) { return take_seat(swarm, blockIdx.x, nth); });
     Leader leader(swarm, blockIdx.x, true);
 
@@ -29,12 +30,12 @@ KERNEL(MAX_BLOCK) void run_resident(const Swarm swarm) {
     } else {
         hand.load(generation - 1);
     }
-    for (; generation <= swarm.last_generation; ++generation) {
+    for (; generation <= leader.last; ++generation) {
         const bool improved = hand.advance(generation, leader.gbest());
         hand.show_peers(generation);
         if (__syncthreads_or(improved && hand.beats(leader.score)))
             adopt_first(hand.news(generation, leader.score), hand, leader);
     }
-    hand.store(swarm.last_generation);
+    hand.store(leader.last);
     leader.store();
 }

@@ -19,7 +19,12 @@ DEVICE Seat seat_number(const Swarm& swarm, size_t number) {
     return Seat{int(nearest / swarm.pop), int(nearest % swarm.pop), number <= last};
 }
 
-DEVICE Seat my_seat(const Swarm& swarm) { return seat_number(swarm, global_thread() / LANES); }
+// The seats of a run that has stopped are empty.
+DEVICE Seat my_seat(const Swarm& swarm) {
+    Seat seat = seat_number(swarm, global_thread() / LANES);
+    seat.taken = seat.taken && goes_on(swarm, swarm.generation, seat.run);
+    return seat;
+}
 
 // A thread for each particle: curand_init.
 KERNEL(MAX_BLOCK) void seed_states(const Swarm swarm) {
@@ -32,10 +37,10 @@ KERNEL(MAX_BLOCK) void seed_states(const Swarm swarm) {
 template <bool START> DEVICE void move_particle(const Swarm& swarm) {
     const Seat seat = my_seat(swarm);
     if (!seat.taken) return;
-    const Rule rule(swarm.parameters);
+    const Rule rule = make_rule(swarm);
     const StateDraws draw{*rng_state(swarm, seat.run, seat.particle), swarm.generation};
     const Particle particle =
-        describe_particle(swarm, swarm.generation, seat.run, seat.particle, draw);
+        describe_particle(swarm, swarm.generation, seat.run, seat.particle, draw_particle(draw));
     for (int i = quad_start(0); i < swarm.stride; i += CHUNK)
         move_in_memory<START>(swarm, rule, particle, seat, draw, i);
 }
@@ -56,7 +61,7 @@ KERNEL(MAX_BLOCK) void evaluate_particles(const Swarm swarm) {
         const int i = quad_start(chunk);
         scorer.add(chunk, owns(swarm, seat, i) ? load_quad(x + i) : Quad{});
     }
-    const real score = scorer.score();
+    const Score score = scorer.score();
     if (seat.taken && lane() == 0)
         swarm.score[particle_number(swarm, seat.run, seat.particle)] = score;
 }
@@ -64,7 +69,7 @@ KERNEL(MAX_BLOCK) void evaluate_particles(const Swarm swarm) {
 // A warp for each particle: x replaces pBest if it scored better.
 KERNEL(MAX_BLOCK) void update_pbest(const Swarm swarm) {
     const Seat seat = my_seat(swarm);
-    const real score = swarm.score[particle_number(swarm, seat.run, seat.particle)];
+    const Score score = swarm.score[particle_number(swarm, seat.run, seat.particle)];
     update_pbest_in_memory(swarm, seat, score);
 }
 
@@ -72,9 +77,10 @@ KERNEL(MAX_BLOCK) void update_pbest(const Swarm swarm) {
 // finds the best of those. The paper's Algorithm 4 lets all particles write gBest, which is a race.
 KERNEL(MAX_BLOCK) void update_gbest(const Swarm swarm) {
     const int run = blockIdx.x;
+    if (!goes_on(swarm, swarm.generation, run)) return;
     Candidate mine = nobody();
     for (int particle = threadIdx.x; particle < swarm.pop; particle += blockDim.x) {
-        const real score = pbest_score(swarm, swarm.generation, run, particle);
+        const Score score = pbest_score(swarm, swarm.generation, run, particle);
         mine = best_of(mine, Candidate{score, particle});
     }
     update_gbest_in_memory(swarm, run, mine);

@@ -8,19 +8,20 @@
 template <bool START> DEVICE void stream_generation(const Swarm& swarm) {
     const u32 blocks = gridDim.x / swarm.runs, teams = blockDim.x / LANES;
     const int run = blockIdx.x / blocks, chunks = chunks_in_row(swarm);
-    const Rule rule(swarm.parameters);
+    if (!goes_on(swarm, swarm.generation, run)) return;
+    const Rule rule = make_rule(swarm);
 
     Candidate mine = nobody();
     for (u32 first = blockIdx.x % blocks * teams; first < u32(swarm.pop); first += blocks * teams) {
         const Seat seat = take_seat(swarm, run, first + threadIdx.x / LANES);
         const CounterDraws draw(swarm, swarm.generation, run, seat.particle);
         const Particle particle =
-            describe_particle(swarm, swarm.generation, run, seat.particle, draw);
+            describe_particle(swarm, swarm.generation, run, seat.particle, draw_particle(draw));
         Scorer scorer(swarm, seat, chunks);
         for (int chunk = 0; chunk < chunks; ++chunk)
             scorer.add(chunk,
                        move_in_memory<START>(swarm, rule, particle, seat, draw, quad_start(chunk)));
-        const real best_score = update_pbest_in_memory(swarm, seat, scorer.score());
+        const Score best_score = update_pbest_in_memory(swarm, seat, scorer.score());
         if (seat.taken) mine = best_of(mine, Candidate{best_score, seat.particle});
     }
 

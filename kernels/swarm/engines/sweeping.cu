@@ -16,21 +16,30 @@ DEVICE real* x_after(const Swarm& swarm, int generation, const Seat& seat, int n
     return static_cast<real*>(launch_shared_memory()) + nth * swarm.stride;
 }
 
+DEVICE bool& x_is_pbest(const Swarm& swarm, const Group& group, const Seat& seat) {
+    return swarm.x_is_pbest[particle_number(swarm, group.number(), seat.particle)];
+}
+
+// Loads the block's nth particle as `generation` left it. Returns whether x was pBest.
+DEVICE bool load_particle(Held& held, const Group& group, int generation, int nth) {
+    const Swarm& swarm = held.swarm;
+    const Seat& seat = held.seat;
+    const bool same = generation >= swarm.generation && seat.taken && x_is_pbest(swarm, group, seat);
+    held.load(generation, same ? pbest_row(swarm, generation, seat.run, seat.particle)
+                               : x_after(swarm, generation, seat, nth));
+    return same;
+}
+
 // One generation of the block's nth particle. Returns its news.
 template <bool START>
 DEVICE News advance_particle(const Swarm& swarm, const Rule& rule, const Group& group,
                              const Leader& leader, int generation, int nth) {
     const Seat seat = group.seat(leader.run, nth);
-    bool& x_is_pbest = swarm.x_is_pbest[particle_number(swarm, group.number(), seat.particle)];
     const bool first = generation == swarm.generation, last = generation == swarm.last_generation;
-    const bool was_pbest = !first && seat.taken && x_is_pbest;
 
     Held held(swarm, rule, seat);
-    if (!START)
-        held.load(generation - 1, was_pbest
-                                      ? pbest_row(swarm, generation - 1, seat.run, seat.particle)
-                                      : x_after(swarm, generation - 1, seat, nth));
-    const real score = held.move<START>(generation, held.draw<START>(generation), leader.gbest());
+    const bool was_pbest = !START && load_particle(held, group, generation - 1, nth);
+    const Score score = held.move<START>(generation, held.draw<START>(generation), leader.gbest());
     const bool improved = START ? seat.taken : held.improves(score);
     __syncwarp();  // every lane has read the old score and flag before lane 0 replaces them
 
@@ -38,7 +47,8 @@ DEVICE News advance_particle(const Swarm& swarm, const Rule& rule, const Group& 
     if (improved || TWO_PBESTS) held.store_pbest(generation);
     if (!improved || last) held.write_x(x_after(swarm, generation, seat, nth));
     held.store_extras();
-    if (seat.taken && lane() == 0 && (first || improved != was_pbest)) x_is_pbest = improved;
+    if (seat.taken && lane() == 0 && (first || improved != was_pbest))
+        x_is_pbest(swarm, group, seat) = improved;
     return improved && (START || better(score, leader.score)) ? News{generation, held.candidate()}
                                                               : no_news();
 }
@@ -64,15 +74,27 @@ DEVICE void sweep(const Swarm& swarm, const Rule& rule, Group& group, Leader& le
     if (news) group.adopt(news, leader);
 }
 
+// A run that stops before the launch does has yet to put x in its usual rows.
+DEVICE void write_back(const Swarm& swarm, const Rule& rule, const Group& group,
+                       const Leader& leader) {
+    for (int nth = threadIdx.x / LANES; nth < swarm.particles_per_block; nth += blockDim.x / LANES) {
+        Held held(swarm, rule, group.seat(leader.run, nth));
+        load_particle(held, group, leader.last, nth);
+        held.write_x(x_row(swarm, leader.run, held.seat.particle));
+    }
+}
+
 KERNEL(MAX_BLOCK) void run_sweeping(const Swarm swarm) {
-    const Rule rule(swarm.parameters);
+    const Rule rule = make_rule(swarm);
     Group group(swarm);
     for (int run = group.number(); run < swarm.runs; run += group.count()) {
+        if (!goes_on(swarm, swarm.generation, run)) continue;
         Leader leader(swarm, run, group.rank() == 0);
         int generation = swarm.generation;
         if (generation == 0) sweep<true>(swarm, rule, group, leader, generation++);
-        for (; generation <= swarm.last_generation; ++generation)
+        for (; generation <= leader.last; ++generation)
             sweep<false>(swarm, rule, group, leader, generation);
+        if (leader.last < swarm.last_generation) write_back(swarm, rule, group, leader);
         leader.store();
     }
 }

@@ -6,8 +6,13 @@
 // One word serves for both rho and the fresh value: given that rho is above cg, it is uniform
 // there. When cg is so close to 1 that fewer than 24 bits would be left, Python sets
 // OWN_FRESH_WORD and the fresh value gets a second word.
+struct Parameters {
+    double cw = 0.3, cp = 0.6, cg = 0.8;
+};
+
 struct Rule : RuleDefaults {
     static constexpr int VARIABLE_WORDS = OWN_FRESH_WORD ? 2 : 1;
+    static constexpr bool STAYS_IN_BOUNDS = true;
 
     // rho is a whole number below RANGE. With 31 bits, a threshold of 1 still fits in a word.
     static constexpr double RANGE = OWN_FRESH_WORD ? 0x1p31 : 0x1p32;

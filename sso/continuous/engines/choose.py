@@ -4,7 +4,9 @@ from functools import lru_cache
 
 from sso.checks import one_of, whole_number
 from sso.continuous.engines.ahead import Ahead
+from sso.continuous.engines.cluster import Cluster
 from sso.continuous.engines.flat import Flat
+from sso.continuous.engines.hosted import HostedOnCpu, HostedOnGpu
 from sso.continuous.engines.plan import LARGEST_BLOCK, MOST_LANES, Plan, Wishes
 from sso.continuous.engines.resident import Resident
 from sso.continuous.engines.staged import Staged
@@ -15,7 +17,7 @@ from sso.errors import SettingError
 from sso.runtime.backend import Hardware
 
 # These hold a particle in registers, so each has limits. Streaming has none.
-_HOLDING = (Resident, Ahead, Sweeping)
+_HOLDING = (Resident, Cluster, Ahead, Sweeping)
 
 ENGINES = ("auto", "fused", "staged")
 FORMS = {plan.form: plan.engine for plan in (*_HOLDING, Streaming, Flat, Staged)}
@@ -42,6 +44,8 @@ def check_wishes(engine: str, form: str | None, lanes: int | None, block: int | 
 @lru_cache(maxsize=256)
 def choose_plan(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
     on_cpu = hardware.warp == 1
+    if shape.hosted:
+        return _hosted(shape, hardware, wishes)
     if shape.sequential and (wishes.engine == "staged" or not on_cpu):
         raise SettingError(
             "a sequential algorithm moves one particle at a time, "
@@ -73,16 +77,32 @@ def candidate_plans(shape: Shape, hardware: Hardware, wishes: Wishes) -> list[Pl
     if shape.runs * shape.pop > MOST_PARTICLES:
         return []
     plans: list[Plan] = []
-    for kind in _HOLDING if hardware.cooperative else (Resident,):
+    for kind in _HOLDING if hardware.cooperative else (Resident, Cluster):
         if wishes.form in (None, kind.form) and kind.form not in wishes.refused:
             plans += kind.candidates(shape, hardware, wishes)
     return sorted(plans, key=lambda plan: plan.cycles)
+
+
+def _hosted(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
+    if shape.sequential:
+        raise SettingError(
+            "a sequential algorithm moves one particle at a time, so its objective and "
+            "constraints must be CUDA C, and not Python"
+        )
+    if wishes.form is not None:
+        raise SettingError(
+            f"the {wishes.form} form cannot pause for an objective or constraints in Python; "
+            "leave form unset"
+        )
+    if hardware.warp == 1:
+        return HostedOnCpu(shape, hardware)
+    return HostedOnGpu(shape, hardware, _within_a_warp(wishes, hardware))
 
 
 def _within_a_warp(wishes: Wishes, hardware: Hardware) -> Wishes:
     if wishes.lanes and wishes.lanes > hardware.warp:
         raise SettingError(
             f"lanes must be at most {hardware.warp} here, not {wishes.lanes}: wider teams need the "
-            "resident, ahead or sweeping form, and an objective made of terms"
+            "resident, cluster, ahead or sweeping form, and an objective made of terms or samples"
         )
     return wishes

@@ -16,11 +16,17 @@ _PADDING = 34  # what each variable that is known to be padding saves of that
 _PARTICLE = 53
 _SHUFFLE = 7.4
 _SERIAL_VARIABLE = 10  # a guess, for an objective that one lane evaluates
+_SAMPLE = 30  # another, for a row of data
 _GENERATION = 30  # what a warp does besides its particles
 _FLOAT64_FACTOR = 1.35
 _LOAD_LATENCY = 970
 _NEWS_ROW = 580  # fetching the row that comes with news
 _SHARE_OF_PEAK_BANDWIDTH = 0.92
+_PEER = 35  # loading and using a peer's quad
+_PEERS_FROM_MEMORY = 1.4  # times as long as from shared memory
+_FENCES = 3000  # at a meeting after which peers are read
+_CLUSTER_TRIPS = 1000  # for scores, peers' rows and gBest's row
+_CLUSTER_BYTES_PER_CYCLE = 14
 
 
 def resident(teams: Teams, hardware: Hardware, block: int, together: int) -> float:
@@ -32,11 +38,32 @@ def resident(teams: Teams, hardware: Hardware, block: int, together: int) -> flo
     return full_waves * wave(together) + (wave(rest) if rest else 0)
 
 
+def cluster(teams: Teams, hardware: Hardware, blocks: int, block: int, together: int) -> float:
+    shape = teams.shape
+    scanning = 12 * ceil_div(shape.pop, WARP)
+    # Rows that come from other blocks share one narrow path.
+    fetched = shape.rule.peers * ceil_div(shape.pop, blocks) * shape.stride * shape.dtype.itemsize
+    fetched += 32 * shape.pop  # each score is a message of its own
+    fetching = fetched / _CLUSTER_BYTES_PER_CYCLE * (blocks - 1) / blocks
+
+    def wave(crowd: int) -> float:
+        work = _warps(crowd * block) * (_work(teams) + scanning)
+        busy = _overlapped(work, _chain(teams) + scanning, crowd * fetching)
+        return busy + (_CLUSTER_TRIPS if blocks > 1 else 300)
+
+    # A cluster must lie within one part of the card, so some multiprocessors are left over.
+    usable = hardware.processors * (1 if blocks <= 2 else 0.9)
+    full_waves, rest = divmod(math.ceil(shape.runs * blocks / usable), together)
+    return full_waves * wave(together) + (wave(rest) if rest else 0)
+
+
 def ahead(teams: Teams, groups: Groups, block: int) -> float:
     warps, news = _warps(groups.together * block), _news_rate(teams.shape)
     generation, meeting = _generation(teams, warps), _meeting(groups, warps)
     overhead = meeting + news * _NEWS_ROW
-    if not teams.shape.rule.peers:
+    if teams.shape.rule.peers:
+        overhead += _FENCES
+    else:
         in_windows = 3 * news * meeting + 1.6 * math.sqrt(meeting * generation * news)
         overhead = 1 / _overlapped(1 / overhead, 1 / in_windows)
     return ceil_div(teams.shape.runs, groups.at_once) * (generation + overhead)
@@ -52,7 +79,7 @@ def sweeping(
 ) -> float:
     shape, particles = teams.shape, groups.particles_per_block
     row_bytes, on_chip = shape.stride * shape.dtype.itemsize, rows_on_chip / particles
-    rows_moved = 3 - 2 * on_chip
+    rows_moved = 3 - 2 * on_chip + min(2, 2 * shape.rule.peers)
 
     # Narrow teams meet in shared memory's banks, and touch many lines of the cache at once.
     conflicts = max(1, math.gcd(row_bytes // 16, 8) / teams.lanes) - 1
@@ -71,6 +98,7 @@ def sweeping(
     moving *= 1 + missing * 16 / piece * (teams.chunks > 1)
 
     meeting = _meeting(groups, _warps(groups.together * block)) + _news_rate(shape) * _NEWS_ROW
+    meeting += _FENCES * (shape.rule.peers > 0)
     return ceil_div(shape.runs, groups.at_once) * (_overlapped(issuing, waiting, moving) + meeting)
 
 
@@ -90,15 +118,18 @@ def _meeting(groups: Groups, warps: int) -> float:
 
 
 def _generation(teams: Teams, warps: int) -> float:
-    return _overlapped(warps * _work(teams), _chain(teams))
+    slower = _PEERS_FROM_MEMORY if teams.shape.rule.peers else 1
+    return slower * _overlapped(warps * _work(teams), _chain(teams))
 
 
 def _work(teams: Teams) -> float:
     """How long a warp keeps its scheduler busy."""
     particle = _PARTICLE + teams.chunks * (_CHUNK + _SHUFFLE * _shuffles(teams))
+    particle += _PEER * teams.shape.rule.peers * (teams.chunks + 1)
     particle -= _PADDING * (-teams.known_dim % 4)
-    if teams.shape.whole_point:
-        particle += _SERIAL_VARIABLE * teams.shape.dim
+    serial_passes = teams.shape.whole_point + teams.shape.constraints
+    particle += _SERIAL_VARIABLE * teams.shape.dim * serial_passes
+    particle += _SAMPLE * ceil_div(teams.shape.samples, teams.lanes)
     segments = teams.chunks * teams.lanes // WARP if teams.lanes > WARP else 0
     work = teams.seats * particle + _GENERATION + 3 * segments
     return work * (_FLOAT64_FACTOR if teams.shape.dtype.itemsize == 8 else 1)

@@ -24,7 +24,7 @@ class Flat(Plan):
         self.chunks = power_of_two_from(chunks_in_row(shape, 1))
         self._kernel = "run_sequential" if shape.sequential else "run_flat"
         across_runs = min(shape.runs, hardware.processors)
-        within_run = threads_worth_waking(shape.pop * shape.stride, hardware.processors)
+        within_run = threads_worth_waking(shape, shape.pop, hardware)
         if within_run > across_runs and not shape.sequential:
             self._blocks, self._threads = 1, within_run
         else:

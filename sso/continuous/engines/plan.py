@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import ClassVar, NamedTuple
 
 from sso.continuous.layout import Array, Shape
+from sso.runtime.backend import Hardware
 
 LARGEST_BLOCK = 1024
 MOST_LANES = 256
@@ -46,6 +47,7 @@ class Plan(ABC):
     lanes: int
     chunks: int  # of 4 * lanes variables in a row: exact, or a bound, as the form's file says
     seats: int = 1  # particles that a team holds at once
+    cluster: int = 1  # blocks that share their shared memory
     known_dim: int = 0  # compiled in, unless it is 0
     max_block: int
     arrays: tuple[Array, ...] = ()
@@ -72,5 +74,11 @@ def chunks_in_row(shape: Shape, lanes: int) -> int:
     return ceil_div(shape.dim, 4 * lanes)
 
 
-def threads_worth_waking(variables: int, available: int) -> int:
-    return max(1, min(available, variables // _VARIABLES_WORTH_A_THREAD))
+def threads_worth_waking(shape: Shape, particles: int, hardware: Hardware) -> int:
+    variables = particles * (shape.stride + shape.samples)
+    return max(1, min(hardware.processors, variables // _VARIABLES_WORTH_A_THREAD))
+
+
+def useful_lanes(shape: Shape) -> int:
+    """With more, some would have neither a variable nor a sample."""
+    return power_of_two_from(ceil_div(max(shape.dim, shape.samples), 4))

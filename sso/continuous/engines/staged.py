@@ -34,14 +34,14 @@ class Staged(Plan):
         particles = shape.runs * shape.pop
         if hardware.warp == 1:
             self.lanes = self.max_block = block = 1
-            self._threads = threads_worth_waking(particles * shape.stride, hardware.processors)
+            self._threads = threads_worth_waking(shape, particles, hardware)
         else:
             self.lanes, self.max_block = wishes.lanes or hardware.warp, LARGEST_BLOCK
             self._threads = block = wishes.block_size or DEFAULT_BLOCK
         self.chunks = power_of_two_from(chunks_in_row(shape, self.lanes))
         self.arrays = (
             Array("rng_states", (shape.runs, shape.pop, 64), np.dtype(np.uint8)),
-            Array("score", (shape.runs, shape.pop), shape.dtype),
+            Array("score", (shape.runs, shape.pop, *shape.score), shape.dtype),
         )
         self._blocks = dict.fromkeys(
             START_PHASES + STEP_PHASES, ceil_div(particles * self.lanes, block)

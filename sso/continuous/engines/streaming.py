@@ -11,6 +11,7 @@ from sso.continuous.engines.plan import (
     ceil_div,
     chunks_in_row,
     power_of_two_from,
+    useful_lanes,
 )
 from sso.continuous.layout import Array, Shape
 from sso.runtime.backend import Hardware
@@ -28,7 +29,7 @@ class Streaming(Plan):
     last_resort = True
 
     def __init__(self, shape: Shape, hardware: Hardware, wishes: Wishes) -> None:
-        self.lanes = wishes.lanes or min(hardware.warp, power_of_two_from(shape.stride // 4))
+        self.lanes = wishes.lanes or min(hardware.warp, useful_lanes(shape))
         self.chunks = power_of_two_from(chunks_in_row(shape, self.lanes))
         threads_per_run = shape.pop * self.lanes
         whole_warps = ceil_div(threads_per_run, hardware.warp) * hardware.warp
@@ -39,7 +40,7 @@ class Streaming(Plan):
         covering = ceil_div(threads_per_run, self._block)
         self._blocks = shape.runs * ceil_div(covering, ceil_div(covering, enough))
         self.arrays = (
-            Array("block_best", (self._blocks, 2), shape.dtype),
+            Array("block_best", (self._blocks, 2 + shape.constrained), shape.dtype),
             Array("blocks_done", (shape.runs,), np.dtype(np.uint32)),
         )
 

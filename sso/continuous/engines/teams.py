@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sso.continuous.engines.plan import MOST_LANES, Wishes, ceil_div, chunks_in_row
+from sso.continuous.engines.plan import MOST_LANES, Wishes, ceil_div, chunks_in_row, useful_lanes
 from sso.continuous.layout import Shape
 from sso.runtime.backend import Hardware
 
@@ -82,7 +82,8 @@ class Teams(NamedTuple):
     def shared_bytes_left(self, hardware: Hardware, blocks: int) -> int:
         """For each of so many blocks on a multiprocessor, after what the kernel itself declares."""
         exchange = 8 * self.shape.dtype.itemsize * self.chunks * self.most_threads // WARP
-        declared = self.gbest_bytes + 2048 + (exchange if self.lanes > WARP else 0)
+        boards = 2048 * (1 + self.shape.constrained)
+        declared = self.gbest_bytes + boards + (exchange if self.lanes > WARP else 0)
         return hardware.shared_bytes // blocks - 1024 - declared  # CUDA keeps 1 KiB a block
 
 
@@ -117,10 +118,12 @@ def possible_teams(shape: Shape, wishes: Wishes, hands: bool = False) -> Iterato
     for lanes in (2**k for k in range(widest.bit_length())):
         chunks = chunks_in_row(shape, lanes)
         if chunks > _MOST_CHUNKS or not (
-            lanes == wishes.lanes if wishes.lanes else lanes < shape.stride // 2
+            lanes == wishes.lanes if wishes.lanes else lanes <= useful_lanes(shape)
         ):
             continue
-        most_seats = _MOST_QUADS_IN_HAND // chunks if hands and lanes == 1 else 1
+        most_seats = (
+            _MOST_QUADS_IN_HAND // chunks if hands and lanes == 1 and not shape.gathered else 1
+        )
         for seats in _SEATS:
             teams = Teams(shape, lanes, chunks, seats, wishes.spare_registers)
             useful = seats == 1 or (seats <= most_seats and seats * WARP <= shape.pop)

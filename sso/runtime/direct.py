@@ -1,4 +1,4 @@
-"""Cooperative launches, in which all blocks run at once. PyCUDA has none, so this calls the driver.
+"""Launches straight through the driver: PyCUDA has no cooperative ones, and its errors no code.
 
 Everything here needs the card's context to be current.
 """
@@ -12,8 +12,9 @@ from sso.errors import BackendError, LaunchRefusedError
 
 _MOST_DYNAMIC_SHARED_BYTES = 8
 
-# Invalid value, out of resources, too large, not permitted, not supported. None harms the context.
-_REFUSALS = (1, 701, 720, 800, 801)
+# Invalid value, out of resources, too large, not permitted, not supported, a cluster that cannot be
+# placed. None harms the context.
+_REFUSALS = (1, 701, 720, 800, 801, 912)
 
 
 @cache
@@ -21,6 +22,7 @@ def _driver() -> ctypes.CDLL:
     library = ctypes.CDLL("libcuda.so.1")
     pointer = ctypes.c_void_p
     library.cuLaunchCooperativeKernel.argtypes = (pointer, *[ctypes.c_uint] * 7, pointer, pointer)
+    library.cuLaunchKernel.argtypes = (*library.cuLaunchCooperativeKernel.argtypes, pointer)
     return library
 
 
@@ -33,7 +35,7 @@ def _check(status: int, action: str) -> None:
     raise LaunchRefusedError(cause) if status in _REFUSALS else BackendError(cause)
 
 
-class CooperativeKernel:
+class DirectKernel:
     """One kernel of a cubin, loaded a second time because PyCUDA hides its handles."""
 
     def __init__(self, cubin: bytes, name: str) -> None:
@@ -46,7 +48,12 @@ class CooperativeKernel:
         _check(found, f"find {name}")
 
     def launch(
-        self, blocks: int, threads: int, shared_bytes: int, arguments: ctypes.Structure
+        self,
+        blocks: int,
+        threads: int,
+        shared_bytes: int,
+        arguments: ctypes.Structure,
+        cooperative: bool,
     ) -> None:
         driver = _driver()
         with self._allowing:
@@ -57,7 +64,9 @@ class CooperativeKernel:
                 _check(status, f"{self._launching} with {shared_bytes:,} bytes of shared memory")
                 self._shared_allowed = shared_bytes
         addresses = ctypes.byref(ctypes.c_void_p(ctypes.addressof(arguments)))
-        status = driver.cuLaunchCooperativeKernel(
-            self._function, blocks, 1, 1, threads, 1, 1, shared_bytes, None, addresses
-        )
+        launch = (self._function, blocks, 1, 1, threads, 1, 1, shared_bytes, None, addresses)
+        if cooperative:
+            status = driver.cuLaunchCooperativeKernel(*launch)
+        else:
+            status = driver.cuLaunchKernel(*launch, None)
         _check(status, self._launching)

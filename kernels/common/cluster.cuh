@@ -1,0 +1,76 @@
+// What the CLUSTER blocks of a cluster need in order to share their shared memory.
+//
+// They work in rounds. In each, threads send values to any block's inbox, and then each block
+// awaits all the bytes that it is due. That takes one trip between multiprocessors, where a barrier
+// takes two and a fence. What a team wrote to its own shared memory before sending may then be read.
+// Clusters of several blocks need sm_90. The tests' fibers bring their own versions of these.
+#pragma once
+
+#include "cooperative.cuh"
+
+#if CLUSTER == 1
+
+#define IN_CLUSTERS
+DEVICE void sync_cluster() {}
+template <class T> DEVICE T* in_block(int rank, T* mine) { return mine; }
+
+struct Inbox {
+    template <class T> DEVICE void send(int rank, T* place, T value) const { *place = value; }
+    DEVICE void await(u32 bytes) { __syncthreads(); }
+};
+
+#elif defined(__CUDACC__)
+
+#define IN_CLUSTERS __cluster_dims__(CLUSTER, 1, 1)
+
+DEVICE void sync_cluster() { __cluster_barrier_arrive(), __cluster_barrier_wait(); }
+
+// The same place in another block's shared memory.
+template <class T> DEVICE T* in_block(int rank, T* mine) {
+    return static_cast<T*>(__cluster_map_shared_rank(mine, rank));
+}
+
+// Rounds use two of PTX's mbarriers in turn, since a quick block may be sending for the next.
+// sync_cluster() must come between making an inbox and the first round.
+class Inbox {
+    u32 round = 0;
+
+    static DEVICE u32 counter(u32 round) {
+        __shared__ u64 counters[2];
+        return u32(__cvta_generic_to_shared(counters + round % 2));
+    }
+
+    static DEVICE u32 at_rank(int rank, u32 address) {
+        asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(rank));
+        return address;
+    }
+
+  public:
+    DEVICE Inbox() {
+        if (threadIdx.x < 2)
+            asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(counter(threadIdx.x)) : "memory");
+    }
+
+    template <class T> DEVICE void send(int rank, T* place, T value) const {
+        struct Pieces { u32 piece[sizeof(T) / 4]; };
+        const Pieces pieces = same_bits<Pieces>(value);
+        const u32 to = at_rank(rank, u32(__cvta_generic_to_shared(place)));
+        UNROLL for (u32 k = 0; k < sizeof(T) / 4; ++k)
+            asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.u32 [%0], %1, [%2];"
+                         ::"r"(to + 4 * k), "r"(pieces.piece[k]), "r"(at_rank(rank, counter(round)))
+                         : "memory");
+    }
+
+    DEVICE void await(u32 bytes) {
+        if (threadIdx.x == 0)
+            asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;"
+                         ::"r"(counter(round)), "r"(bytes) : "memory");
+        for (u32 complete = 0; !complete;)
+            asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2;"
+                         "  selp.u32 %0, 1, 0, p; }"
+                         : "=r"(complete) : "r"(counter(round)), "r"(round / 2 % 2) : "memory");
+        ++round;
+    }
+};
+
+#endif

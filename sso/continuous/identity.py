@@ -1,0 +1,125 @@
+"""What makes two calls the same problem, so that one may resume the other."""
+
+import hashlib
+import types
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from sso.continuous.algorithms import ALGORITHMS, Algorithm
+from sso.continuous.task import Task
+from sso.runtime.render import bare_code
+
+DIGEST_PREFIX = "sha256:"
+
+_DEEPEST = 4  # of functions that call functions
+
+
+def identity_of(
+    task: Task, algorithm: Algorithm, runs: int, first_run: int, seed: int
+) -> dict[str, Any]:
+    """Plain values, in the order in which a difference is reported."""
+    problem, inputs, rule = task.problem, task.inputs, algorithm.rule_file()
+    objective, box, dim = problem.objective, problem.box, problem.dim
+    # A built-in goes by its name, so that a later version's tidier code can resume it.
+    if objective.in_python:
+        objective_id = "a Python function" if task.function else task.name
+    else:
+        objective_id = (
+            objective.name if objective.built_in else _digest(bare_code(objective.source))
+        )
+    built_in_rule = type(algorithm) in ALGORITHMS.values()
+    parameters = rule.with_defaults(algorithm.parameters())
+    constraints = [
+        (each.lower, each.upper, each.function is None, _dense(each.matrix))
+        for each in task.constraints
+    ]
+    return {
+        "objective": objective_id,
+        "dim": dim,
+        "dtype": problem.dtype.name,
+        "bounds": _digest(np.broadcast_to(box.asked + 0.0, (dim, 2))),
+        "integrality": _digest(np.broadcast_to(False if box.integer is None else box.integer, dim)),
+        "maximize": problem.maximize,
+        "shift": problem.shift,
+        "args": _digest(inputs.args),
+        "x0": _digest(inputs.x0),
+        "equality_tol": inputs.equality_tol,
+        "constraints": _digest(constraints),
+        "algorithm": algorithm.name if built_in_rule else _digest(bare_code(rule.source)),
+        "pop": algorithm.pop,
+        **{f"parameter {name}": repr(value) for name, value in parameters.items()},
+        "runs": runs,
+        "first_run": first_run,
+        "seed": seed,
+    }
+
+
+def code_fingerprint(task: Task) -> str:
+    """Of the code that `identity_of` leaves out. Another one may still give the same values."""
+    functions = [each.function for each in task.constraints]
+    if task.function:
+        return _digest(list(_traits([task.function.function, task.function.args, functions], 0)))
+    return _digest(bare_code(task.problem.objective.source), list(_traits(functions, 0)))
+
+
+def _traits(value: Any, depth: int) -> Iterator[Any]:
+    """A function's code and the values that it can reach, as far as they are plain."""
+    if value is None or isinstance(value, str | bytes | int | float | np.generic):
+        yield repr(value)
+    elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        yield value
+    elif isinstance(value, types.ModuleType | type | types.BuiltinFunctionType | np.ufunc):
+        yield value.__name__
+    elif depth <= _DEEPEST and (parts := _parts(value)) is not None:
+        yield type(value).__name__
+        for part in parts:
+            yield from _traits(part, depth + (not isinstance(value, tuple | types.CodeType)))
+    elif depth <= _DEEPEST:
+        yield np.random.default_rng().bytes(16)  # it cannot be compared, so it never matches
+
+
+def _parts(value: Any) -> list[Any] | None:
+    if isinstance(value, types.FunctionType):
+        named = [value.__globals__.get(name) for name in _names(value.__code__)]
+        cells = [cell.cell_contents for cell in value.__closure__ or () if cell != types.CellType()]
+        return [value.__code__, value.__defaults__, value.__kwdefaults__, *named, *cells]
+    if isinstance(value, types.CodeType):
+        return [value.co_code, value.co_names, value.co_consts]
+    if isinstance(value, types.MethodType):
+        return [value.__func__, value.__self__]
+    if isinstance(value, partial):
+        return [value.func, value.args, value.keywords]
+    if isinstance(value, dict):
+        return list(value.items())
+    return list(value) if isinstance(value, tuple | list) else None
+
+
+def _names(code: types.CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _names(constant)
+
+
+def _dense(matrix: Any) -> Any:
+    return matrix.toarray().astype(np.float64) if hasattr(matrix, "toarray") else matrix
+
+
+def _digest(*values: Any) -> str:
+    digest = hashlib.sha256()
+
+    def add(value: Any) -> None:
+        if isinstance(value, tuple | list):
+            digest.update(f"[{len(value)}".encode())
+            for item in value:
+                add(item)
+        elif isinstance(value, np.ndarray):
+            digest.update(f"{value.dtype.str}{value.shape}".encode() + value.tobytes())
+        else:
+            digest.update(ascii(value).encode())
+
+    add(values)
+    return DIGEST_PREFIX + digest.hexdigest()

@@ -1,0 +1,134 @@
+"""Turns what a swarm found into a result."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sso.continuous.history import read_history
+from sso.continuous.job import Job
+from sso.continuous.standing import best_run, split_scores, standing_of
+from sso.continuous.swarm import Findings
+from sso.result import Result
+from sso.runtime.backend import Backend
+from sso.stopping import Stopping
+
+_MOST_VIOLATIONS_NAMED = 10
+
+
+def description(job: Job, name: str, seed: int, backend: Backend) -> dict[str, object]:
+    problem, algorithm = job.problem, job.algorithm
+    return {
+        "objective": name,
+        "maximize": problem.maximize,
+        "algorithm": {"name": algorithm.name, "pop": algorithm.pop, **job.parameters},
+        "seed": seed,
+        "first_run": job.first_run,
+        "shift": problem.shift,
+        "dtype": "float32" if problem.dtype.itemsize == 4 else "float64",
+        "backend": backend.name,
+        "device": backend.device,
+        "engine": job.plan.engine,
+        "form": job.plan.form,
+        "memory_bytes": job.layout.size,
+    }
+
+
+def run_fields(findings: Findings, job: Job, stopping: Stopping, done: int, rule: str) -> Result:
+    """The fields with an entry for each run. `rule` ended those that did not end themselves."""
+    shape, runs = job.shape, job.shape.runs
+    values, violations = split_scores(findings.gbest_score, shape.constrained)
+    feasible = violations == 0
+    last = np.where(feasible, values, np.inf) if shape.constrained else values
+    to_target, rules = np.full(runs, math.nan), [rule] * runs
+    if stopping.for_each_run:
+        nit, reached, stopped = standing_of(
+            values, violations, findings.improved_at, done, stopping, job.problem
+        )
+        history, sampled = read_history(findings.history, last, int(nit.max()))
+        history = np.where(sampled > nit[:, None], last[:, None], history)
+        to_target[reached] = shape.pop * (nit[reached] + 1)
+        rules = np.where(reached, "target", np.where(stopped, "patience", rule)).tolist()
+    else:
+        nit = np.full(runs, done, np.int64)
+        history, sampled = read_history(findings.history, last, done)
+    return Result(
+        run_x=job.problem.box.rounded(findings.gbest),
+        run_fun=-values if job.problem.maximize else values.copy(),
+        run_violation=violations.copy(),
+        run_feasible=feasible,
+        run_nit=nit,
+        run_nfev=nit * shape.pop + shape.pop,
+        run_evals_to_target=to_target,
+        run_stopped_by=rules,
+        history=-history if job.problem.maximize else history,
+        history_generations=sampled,
+    )
+
+
+def best_of(findings: Findings, job: Job) -> int:
+    scores = findings.gbest_score
+    return best_run(*scores.T) if job.shape.constrained else best_run(scores, None)
+
+
+def best_fields(
+    runs: Result, best: int, constr: list[NDArray[Any]] | None, stopping: Stopping, rule: str
+) -> Result:
+    """`constr` has the best point's violations of each constraint, if there are constraints."""
+    result = Result(
+        x=runs["run_x"][best].copy(),
+        fun=runs["run_fun"].item(best),
+        violation=runs["run_violation"].item(best),
+        nit=runs["run_nit"].item(best),
+        nfev=runs["run_nfev"].item(best),
+        stopped_by=rule if rule == "interrupt" else runs["run_stopped_by"][best],
+        interrupted=rule == "interrupt",
+        target=stopping.target,
+    )
+    if constr is not None:
+        largest = float(np.max(np.concatenate([[0.0], *constr])))
+        result.update(constr=constr, maxcv=largest, constr_violation=largest)
+    result.update(runs)
+    return result
+
+
+def judge(result: Result, stopping: Stopping) -> None:
+    """Adds `success` and `message`."""
+    rule = result["stopped_by"]
+    ending = stopping.message(rule, result["nit"])
+    if stopping.target is not None:
+        reached, runs = result["run_stopped_by"].count("target"), len(result["run_fun"])
+        if runs > 1:
+            ending += f" {reached} of {runs} runs reached the target."
+        elif not reached:
+            ending += " The target was not reached."
+    fault = _fault(result)
+    result["success"] = not fault and rule not in ("interrupt", "callback")
+    result["message"] = f"{fault} {ending}" if fault else ending
+
+
+def _fault(result: Result) -> str:
+    fun = result["fun"]
+    if result["violation"] != 0:
+        return f"No feasible point was found; the least violating one breaks {_broken(result)}."
+    if math.isfinite(fun):
+        return ""
+    where = "feasible point" if "constr" in result else "point"
+    if math.isnan(fun):
+        return f"The objective was NaN at every {where} evaluated."
+    if (fun < 0) == result["maximize"]:
+        return f"The objective was infinite or NaN at every {where} evaluated."
+    extreme = "maximum" if result["maximize"] else "minimum"
+    return f"The objective reached {fun}, so it has no finite {extreme}."
+
+
+def _broken(result: Result) -> str:
+    named = [
+        f"constraint {k}{f'[{part}]' if len(parts) > 1 else ''} by {parts[part]:.6g}"
+        for k, parts in enumerate(result["constr"])
+        for part in np.flatnonzero(parts != 0)
+    ]
+    if len(named) > _MOST_VIOLATIONS_NAMED:
+        named[_MOST_VIOLATIONS_NAMED:] = [f"{len(named) - _MOST_VIOLATIONS_NAMED} more in `constr`"]
+    return ", ".join(named) or f"the constraints by {result['violation']:.6g}"

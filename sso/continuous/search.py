@@ -1,0 +1,93 @@
+"""A call's runs in progress: how they advance on the device, and what they have found so far."""
+
+import time
+from typing import Any
+
+from numpy.typing import NDArray
+
+from sso.continuous import outcome
+from sso.continuous.standing import Standing, best_run, engine_target, split_scores, standing_of
+from sso.continuous.swarm import Findings, Swarm
+from sso.continuous.task import Task
+from sso.result import Result
+from sso.stopping import Stopping
+
+
+class OutdatedError(Exception):
+    """A file was edited after the job's kernels were built."""
+
+
+class Search:
+    most_steps = 2**30  # in one call of `advance`
+
+    def __init__(self, swarm: Swarm, task: Task, seed: int, stopping: Stopping) -> None:
+        self.swarm, self.task, self.seed, self.stopping = swarm, task, seed, stopping
+        self.done = -1  # the last generation; 0 is the first population
+        self.whole = True  # whether the swarm stands between two generations, and so can be saved
+        self.unchecked = False  # if set, the kernels' files are checked during the first launch
+        self.started = time.perf_counter()
+        self._fetched: tuple[Findings, dict[str, object]] | None = None
+        swarm.take_inputs(task.inputs)
+        if stopping.for_each_run:
+            swarm.stop_at(engine_target(stopping.target, task.problem), stopping.patience)
+
+    def advance(self, last: int) -> None:
+        """Does the generations up to `last`, and waits for them."""
+        swarm, is_final = self.swarm, last == self.stopping.generations
+        self.whole = False
+        swarm.enqueue(self.done + 1, last)
+        # A card is busy now, so this check and the start of `_fetch` cost no time.
+        if self.unchecked:
+            self.unchecked = False
+            if not swarm.backend.is_current(swarm.job.recipe, swarm.module):
+                swarm.backend.synchronize()
+                raise OutdatedError
+        if is_final:
+            self._fetched = self._fetch()
+        else:
+            swarm.backend.synchronize()
+        self.done, self.whole = last, True
+
+    def resume(self, done: int, evaluations: NDArray[Any]) -> None:
+        """After the swarm's arrays have been written."""
+        self.done = done
+
+    def evaluations(self, standing: Standing) -> NDArray[Any]:
+        return (standing.generations + 1) * self.swarm.job.shape.pop
+
+    def standing(self) -> Standing:
+        swarm = self.swarm
+        scores = split_scores(swarm.read("gbest_score"), swarm.job.shape.constrained)
+        improved_at = swarm.read("improved_at")
+        return standing_of(*scores, improved_at, self.done, self.stopping, self.task.problem)
+
+    def best_value(self) -> float:
+        scores = split_scores(self.swarm.read("gbest_score"), self.swarm.job.shape.constrained)
+        value = float(scores[0][best_run(*scores)])
+        return -value if self.task.problem.maximize else value
+
+    def result(self, rule: str) -> Result:
+        """As of now, if `rule` ends the runs that have not ended themselves."""
+        job = self.swarm.job
+        findings, description = self._fetched or self._fetch()
+        self._fetched = None  # the result keeps that memory
+        runs = outcome.run_fields(findings, job, self.stopping, self.done, rule)
+        best = outcome.best_of(findings, job)
+        constr = self._complete(runs, findings, best, rule)
+        result = outcome.best_fields(runs, best, constr, self.stopping, rule)
+        result.update(description, seconds=time.perf_counter() - self.started, compile_seconds=0.0)
+        outcome.judge(result, self.stopping)
+        return result
+
+    def _complete(
+        self, runs: Result, findings: Findings, best: int, rule: str
+    ) -> list[NDArray[Any]] | None:
+        """Adds to the runs what the device does not know, and gives the best point's `constr`."""
+        return [findings.violations[best].copy()] if self.swarm.job.shape.constraints else None
+
+    def _fetch(self) -> tuple[Findings, dict[str, object]]:
+        swarm = self.swarm
+        findings = swarm.room_for_findings()
+        description = outcome.description(swarm.job, self.task.name, self.seed, swarm.backend)
+        swarm.fetch(findings)
+        return findings, description

@@ -1,0 +1,116 @@
+"""The rules that end a run, and the words for each."""
+
+import inspect
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from sso.checks import positive_number, real_number, whole_number
+from sso.errors import SettingError, SettingTypeError
+from sso.result import Result
+
+DEFAULT_GENERATIONS = 1000
+MOST_GENERATIONS = 2**30 - 1  # what is left of cuRAND's 64-bit offset
+
+Callback = Callable[..., Any]
+
+
+class Stopping(NamedTuple):
+    generations: int  # the most that any rule allows
+    target: float | None = None
+    patience: int | None = None
+    max_evals: int | None = None  # only if it is what limits the generations
+    max_time: float | None = None
+    callback: Callable[[Result], bool] | None = None  # true to stop
+    callback_every: int = 1
+
+    @property
+    def for_each_run(self) -> bool:
+        """Whether the runs of a call may end in different generations."""
+        return self.target is not None or self.patience is not None
+
+    def message(self, rule: str, generations: int) -> str:
+        after = f"after {generations} generations"
+        match rule:
+            case "generations":
+                return f"Finished {generations} generations."
+            case "target":
+                return f"Reached the target {self.target} {after}."
+            case "patience":
+                return (
+                    f"Stopped by patience {after}: the last {self.patience} found nothing better."
+                )
+            case "max_evals":
+                return f"Stopped by max_evals {after}: another would pass {self.max_evals}."
+            case "max_time":
+                return f"Stopped by max_time ({self.max_time:g} s) {after}."
+            case "callback":
+                return f"Stopped by the callback {after}."
+            case "interrupt":
+                return f"Interrupted {after}; this is the best so far."
+        return f"Still running {after}."
+
+
+def check_stopping(
+    pop: int,
+    generations: int | None,
+    target: float | None = None,
+    patience: int | None = None,
+    max_evals: float | None = None,
+    max_time: float | None = None,
+    callback: Callback | None = None,
+    callback_every: int = 1,
+) -> Stopping:
+    if max_time is not None:
+        max_time = positive_number("max_time", max_time)
+    if generations is None:
+        has_budget = max_evals is not None or (max_time is not None and max_time < math.inf)
+        generations = MOST_GENERATIONS if has_budget else DEFAULT_GENERATIONS
+    generations = whole_number("generations", generations, 0, MOST_GENERATIONS)
+    budget = None if max_evals is None else _budget(max_evals, pop)
+    if budget is not None and budget // pop - 1 <= generations:
+        generations = budget // pop - 1
+    else:
+        budget = None
+    if target is not None and math.isnan(target := real_number("target", target)):
+        raise SettingError("target must be a number, not NaN")
+    if patience is not None:
+        patience = whole_number("patience", patience, 1, MOST_GENERATIONS)
+    every = whole_number("callback_every", callback_every, 1)
+    asks_to_stop = None if callback is None else _in_any_style(callback)
+    return Stopping(generations, target, patience, budget, max_time, asks_to_stop, every)
+
+
+def _budget(max_evals: float, pop: int) -> int:
+    is_whole = isinstance(max_evals, float) and max_evals.is_integer()  # such as 1e5
+    budget = whole_number("max_evals", int(max_evals) if is_whole else max_evals, 1)
+    if budget < pop:
+        raise SettingError(f"max_evals is {budget}, but the first population needs pop = {pop}")
+    return budget
+
+
+def _in_any_style(callback: Callback) -> Callable[[Result], bool]:
+    """SciPy has two: `callback(intermediate_result)`, and the older `callback(x, convergence)`."""
+    if not callable(callback):
+        raise SettingTypeError(f"callback must be a function, not {callback!r}")
+    try:
+        parameters = dict(inspect.signature(callback).parameters)
+    except (TypeError, ValueError):  # some built-in functions have none
+        parameters = {}
+    required = [
+        each
+        for each in parameters.values()
+        if each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD
+    ]
+
+    def asks_to_stop(result: Result) -> bool:
+        try:
+            if "intermediate_result" in parameters:
+                return bool(callback(intermediate_result=result))
+            if "convergence" in parameters or len(required) == 2:
+                return bool(callback(result.x, 0.0))
+            return bool(callback(result))
+        except StopIteration:
+            return True
+
+    return asks_to_stop

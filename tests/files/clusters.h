@@ -1,0 +1,38 @@
+// kernels/common/cluster.cuh for fibers. A value arrives at once, and is counted by its round.
+#if CLUSTER > 1
+#define IN_CLUSTERS
+
+inline unsigned block_of(int rank) { return blockIdx.x / CLUSTER * CLUSTER + rank; }
+
+inline void count_up(unsigned& counter, unsigned by) {
+    counter += by;
+    turns::waits_without_progress = 0;
+}
+
+inline void sync_cluster() {
+    static thread_local unsigned barriers[1024];
+    unsigned& arrivals = turns::counters[block_of(0)][2];
+    count_up(arrivals, 1);
+    for (++barriers[threadIdx.x]; arrivals < barriers[threadIdx.x] * CLUSTER * blockDim.x;)
+        keep_waiting();
+}
+
+template <class T> T* in_block(int rank, T* mine) {
+    const auto offset = reinterpret_cast<char*>(mine) - turns::memory_of[blockIdx.x];
+    return reinterpret_cast<T*>(turns::memory_of[block_of(rank)] + offset);
+}
+
+struct Inbox {
+    unsigned round = 0;
+
+    template <class T> void send(int rank, T* place, T value) const {
+        *in_block(rank, place) = value;
+        count_up(turns::counters[block_of(rank)][round % 2], sizeof value);
+    }
+
+    void await(unsigned bytes) {
+        while (turns::counters[blockIdx.x][round % 2] != (round / 2 + 1) * bytes) keep_waiting();
+        ++round;
+    }
+};
+#endif
