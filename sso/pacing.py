@@ -12,8 +12,7 @@ _MOST_GROWTH = 32
 class Pace:
     """How many steps of one kind of job fit in a slice. It starts at one and learns."""
 
-    def __init__(self) -> None:
-        self.steps = 1
+    steps = 1
 
     def steps_within(self, seconds: float) -> int:
         if seconds >= SLICE_SECONDS:

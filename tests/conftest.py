@@ -1,6 +1,7 @@
 import functools
 import os
 import shutil
+import signal
 import tempfile
 
 import pytest
@@ -43,6 +44,14 @@ def _backend(name):
 
 
 _CUDA = pytest.param("cuda", marks=pytest.mark.gpu)
+
+
+@pytest.fixture
+def usual_ctrl_c():
+    """Background jobs start with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

@@ -6,7 +6,12 @@
 #pragma once
 
 #define __device__
+#ifdef __OPTIMIZE__
 #define DEVICE inline __attribute__((always_inline))
+#else
+#define DEVICE inline
+#endif
+#define COMPILED_ONCE __attribute__((flatten, noinline, noclone))  // a large step with many callers
 #define UNROLL _Pragma("GCC unroll 32")
 #define NO_UNROLL _Pragma("GCC unroll 1")
 #define KERNEL(max_block) static

@@ -39,7 +39,8 @@ class TileDraws {
         }
     }
 
-    DEVICE void fill(const Swarm& swarm, const Tile& tile, u32 position, u32* words) const {
+    COMPILED_ONCE void fill(const Swarm& swarm, const Tile tile, u32 position,
+                            u32* __restrict words) const {
         const CounterDraws first(swarm, tile.generation, tile.run, tile.first);
         for (int j = 0; j < tile.rows * quads; j += VECTOR)
             philox_batch<VECTOR>(first.keys, position, first.generation, first.particle, first.run,

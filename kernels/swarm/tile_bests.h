@@ -5,7 +5,8 @@
 #include "tile.h"
 
 // Returns the best of the particles that replaced their pBest.
-DEVICE Candidate update_pbests(const Swarm& swarm, const Tile& tile, const Score* scores) {
+COMPILED_ONCE static Candidate update_pbests(const Swarm& swarm, const Tile tile,
+                                             const Score* scores) {
     Candidate best = nobody();
     const int generation = tile.generation, run = tile.run;
     for (int row = 0; row < tile.rows; ++row) {

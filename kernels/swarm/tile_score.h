@@ -103,7 +103,7 @@ DEVICE void value_tile(const Swarm& swarm, const Tile& tile, real* values) {
 
 #endif
 
-DEVICE void score_tile(const Swarm& swarm, const Tile& tile, Score* scores) {
+COMPILED_ONCE static void score_tile(const Swarm& swarm, const Tile tile, Score* scores) {
     const auto point = [&](int row) { return point_row(swarm, tile.run, tile.first + row); };
     for (int row = 0; GATHERED && SEEN_DIFFERS && row < tile.rows; ++row)
         copy_point(swarm, x_row(swarm, tile.run, tile.first + row), 0, swarm.dim, point(row));

@@ -50,6 +50,7 @@ class Search:
 
     def resume(self, done: int, evaluations: NDArray[Any]) -> None:
         """After the swarm's arrays have been written."""
+        self.swarm.enqueue_all(self.swarm.job.plan.launches_to_resume())
         self.done = done
 
     def evaluations(self, standing: Standing) -> NDArray[Any]:

@@ -13,7 +13,7 @@ import pytest
 
 import sso
 from sso.cli.main import main
-from tests.support.common import python_environment, run_python, write_objective
+from tests.support.common import FILES, python_environment, run_python, write_objective
 
 PAPER_JOB = (
     "run rosenbrock --algorithm sso --dim 50 --pop 100 --generations 1000 --runs 20 --seed 1"
@@ -88,6 +88,39 @@ def test_every_flag_reaches_minimize(command):
     assert "1 thread" in printed["device"]
 
 
+def test_a_problem_of_ones_own_from_the_command_line(command, tmp_path):
+    (tmp_path / "centre.csv").write_text("centre\n1\n2\n2.6\n0\n7\n")
+    flags = (
+        "--integrality 0 0 1 0 0 --x0 3 1 1 0 1 --no-maximize --equality-tol 0.5 --runs 3 --seed 1 "
+        "--target -90 --patience 9 --max-evals 3e3 --max-time 600 --from-gbest 0.1 --json"
+    )
+    line = (FILES / "design.cu", "--args", tmp_path / "centre.csv", 3.5)
+    printed = strict_json(command(f"run {flags}", *line)[1])
+    settings = {"integrality": [0, 0, 1, 0, 0], "x0": [3, 1, 1, 0, 1], "maximize": False}
+    settings |= {"equality_tol": 0.5, "runs": 3, "seed": 1, "target": -90, "patience": 9}
+    settings |= {"max_evals": 3000, "algorithm": sso.MultiscaleSSO(from_gbest=0.1)}
+    result = sso.minimize(FILES / "design.cu", args=([1, 2, 2.6, 0, 7], 3.5), **settings).to_json()
+    for field in ("run_x", "run_nit", "constr", "message", "run_evals_to_target"):
+        assert printed[field] == result[field]
+
+
+def test_an_infeasible_run_fails_and_lists_what_it_breaks(command):
+    status, out, _ = command("run rrap-series --generations 0 --pop 2 --runs 3 --seed 1")
+    assert status == 1
+    assert "3 infeasible runs" in out
+    assert "breaks constraint" in out
+    assert "mean" not in out
+
+
+def test_an_own_rules_parameters_are_flags(command):
+    line = "run sphere --dim 3 --pop 9 --length -0.5 --set seed=4 --seed 1 --json --algorithm"
+    printed = strict_json(command(line, FILES / "leap.cu")[1])
+    assert printed["algorithm"] == {"name": "leap", "pop": 9, "length": -0.5, "seed": 4}
+    assert printed["seed"] == 1
+    status, _, err = command("run sphere --dim 3 --lenght 1 --algorithm", FILES / "leap.cu")
+    assert (status, "Did you mean '--length'" in err) == (2, True)
+
+
 def test_a_run_with_no_finite_value_fails_in_strict_json(command, tmp_path):
     objective = write_objective(tmp_path, "NAN")
     status, out, _ = command("run --dim 2 --runs 2 --json --plot", tmp_path / "nan.png", objective)
@@ -109,6 +142,11 @@ def test_a_run_with_no_finite_value_fails_in_strict_json(command, tmp_path):
         ("run sphere --dim 1000000 --pop 1000000", "bytes"),
         ("run sphere --dim 2 --generations 1000000000 --plot curves.txt", "must end in .png"),
         ("run sphere --dim 2 --generations 1000000000 --plot absent/curves.png", "cannot write"),
+        ("run sphere --dim 2 --integrality 2", "neither 0 nor 1"),
+        ("run sphere --dim 2 --x0 0 9", "variable 1, which is outside"),
+        ("run sphere --dim 2 --set hole=1", "Did you mean 'whole'"),
+        ("run sphere --dim 2 --args absent.csv", "cannot read absent.csv"),
+        ("run sphere --dim 2 --algorithm absent.cu", "cannot read"),
         ("rnu sphere", "Did you mean 'run'"),
         ("render absent.cu", "cannot read"),
         ("", "required"),
@@ -141,6 +179,7 @@ def test_render_prints_one_source_that_compiles_alone(command, cpu):
     assert "objectives/ackley.cu" in source
     assert b"launch_step_particles" in cpu.compile(source)
     assert strict_json(command("render ackley --algorithm sso --json")[1])["form"] == "ahead"
+    assert "list_violations" in command("render rrap-series")[1]
     assert "stream_step" in command("render ackley --dim 50000")[1]
 
 

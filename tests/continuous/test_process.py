@@ -15,6 +15,8 @@ from sso.continuous.swarm import Swarm
 from sso.pacing import Pace
 from tests.support.common import assert_same_bits, run_script
 
+pytestmark = pytest.mark.usefixtures("usual_ctrl_c")
+
 SETTINGS = {"dim": 4, "algorithm": sso.SSO(pop=20), "runs": 2, "seed": 1}
 
 
@@ -29,14 +31,6 @@ def press_ctrl_c_in_a_launch(monkeypatch, presses=1):
         launch(self, one)
 
     monkeypatch.setattr(Swarm, "_launch", interrupted)
-
-
-@pytest.fixture(autouse=True)
-def usual_ctrl_c():
-    """Background jobs start with SIGINT ignored."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
 
 
 def test_ctrl_c_keeps_the_best_so_far(every_form, monkeypatch):
@@ -101,7 +95,7 @@ def test_import_and_a_run_leave_no_trace(backend, tmp_path):
 import logging, os, signal, sys, threading
 before = signal.getsignal(signal.SIGINT), dict(os.environ)
 import sso
-assert not {{"pycuda", "matplotlib", "scipy", "tqdm"}} & set(sys.modules)
+assert not {{"pycuda", "matplotlib", "scipy", "tqdm", "loky", "pandas"}} & set(sys.modules)
 sso.minimize("sphere", dim=4, backend={backend.name!r})
 assert not logging.root.handlers
 assert not [name for name in logging.root.manager.loggerDict if name.startswith("sso")]

@@ -37,6 +37,18 @@ def test_a_rule_with_velocity_and_ring_neighbours(every_form, dtype):
     check("rosenbrock", UNEVEN_BOUNDS, Ring(pop=21, inertia=0.6), dtype, **every_form)
 
 
+def test_multiscale(every_form):
+    check("rosenbrock", UNEVEN_BOUNDS, sso.MultiscaleSSO(pop=21), "float32", **every_form)
+    check(
+        "rosenbrock", UNEVEN_BOUNDS, sso.MultiscaleSSO(21, 0.1, 99, 1, 37), "float32", **every_form
+    )
+
+
+@pytest.mark.parametrize("pop", [1, 2, 3, 40])
+def test_multiscale_in_float64_with_few_particles(backend, pop):
+    check("rosenbrock", UNEVEN_BOUNDS, sso.MultiscaleSSO(pop), "float64", backend=backend)
+
+
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_sequential_sso(dtype):
     check("rosenbrock", UNEVEN_BOUNDS, sso.SequentialSSO(pop=6), dtype)

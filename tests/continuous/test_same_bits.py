@@ -7,6 +7,8 @@ import pytest
 
 import sso
 from sso import pacing
+from sso.continuous.engines.choose import choose_plan
+from sso.continuous.engines.cluster import Cluster
 from tests.support.common import DTYPES, GPU_FORMS, Ring, assert_same_bits
 from tests.support.fibers import FiberBackend
 from tests.support.formulas import FORMULAS
@@ -32,7 +34,7 @@ def test_lane_counts(lane_backends, form, lanes):
 
 
 @pytest.mark.parametrize("lanes", [64, 256])
-@pytest.mark.parametrize("form", ["resident", "ahead", "sweeping"])
+@pytest.mark.parametrize("form", ["resident", "cluster", "ahead", "sweeping"])
 def test_teams_of_several_warps(lane_backends, form, lanes):
     for name, dim in (("rosenbrock", 4 * lanes + 129), ("powell", 8 * lanes - 2)):
         hardware = {"form": form, "lanes": lanes}
@@ -199,12 +201,42 @@ def test_full_sized_jobs_on_a_card(pop, dim, runs, generations):
         assert_same_bits(found, expected, context=str(hardware))
 
 
+@pytest.mark.parametrize("blocks", [1, 2, 8])
+def test_cluster_sizes(lane_backends, monkeypatch, blocks):
+    """Seats are left empty, and so are whole warps."""
+    candidates = Cluster.candidates
+
+    def of_this_size(*given):
+        return [plan for plan in candidates(*given) if plan.cluster == blocks]
+
+    monkeypatch.setattr(Cluster, "candidates", of_this_size)
+    for pop in (5, 150):
+        choose_plan.cache_clear()
+        hardware = {"form": "cluster", "lanes": 2, "block_size": 320}
+        settings = {"dim": 13, "algorithm": sso.MultiscaleSSO(pop), "generations": 10 + blocks}
+        check(lane_backends, "rosenbrock", hardware, **settings)
+    choose_plan.cache_clear()
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    ("pop", "dim", "runs"),
+    [(100, 50, 1), (100, 50, 14), (100, 50, 700), (300, 99, 40), (9000, 20, 1)],
+)
+def test_full_sized_multiscale_jobs_on_a_card(pop, dim, runs):
+    settings = {"dim": dim, "algorithm": sso.MultiscaleSSO(pop), "runs": runs, "shift": 1}
+    settings["generations"] = 1000 if runs > 1 or pop > 100 else 50_000
+    expected = sso.minimize("rosenbrock", **settings, seed=1, backend="cpu")
+    for _ in range(5):
+        assert_same_bits(sso.minimize("rosenbrock", **settings, seed=1, backend="cuda"), expected)
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("seed", range(24))
 def test_random_jobs_on_a_card(seed):
     rng = np.random.default_rng(seed)
     pop, dim, runs = (int(np.exp(rng.uniform(0, np.log(most)))) for most in (2000, 600, 20))
-    algorithm = Ring(pop=pop) if seed % 4 == 0 else sso.SSO(pop=pop)
+    algorithm = (Ring, sso.SSO, sso.MultiscaleSSO, sso.SSO)[seed % 4](pop=pop)
     settings = {"dtype": DTYPES[seed % 3 == 0], "shift": seed if seed % 5 == 0 else None}
     name = list(FORMULAS)[seed % len(FORMULAS)]
     check(["cuda"], name, {}, dim=dim, algorithm=algorithm, runs=runs, generations=20, **settings)

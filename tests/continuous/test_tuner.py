@@ -17,7 +17,7 @@ CARDS = {
     "sm_70": Hardware(32, 80, 96 * 2**10, True, 6 * 2**20, 7.3),
     "sm_75": Hardware(32, 14, 64 * 2**10, True, 2**20, 5.5),
     "sm_89": Hardware(32, 128, 100 * 2**10, True, 72 * 2**20, 3.1),
-    "sm_90": Hardware(32, 132, 228 * 2**10, True, 50 * 2**20, 12.8),
+    "sm_90": Hardware(32, 132, 228 * 2**10, True, 50 * 2**20, 12.8, cluster=8),
     "masked": Hardware(32, 132, 228 * 2**10, False, 50 * 2**20, 12.8),
 }
 SETTINGS = {"dim": 21, "algorithm": sso.SSO(pop=1100), "generations": 2, "seed": 1}
@@ -42,6 +42,10 @@ def test_any_shape_gets_a_launch_that_the_card_can_make(card):
         seats = launch.threads // plan.lanes * plan.seats
         if plan.form == "resident":
             assert seats >= pop
+        if plan.form == "cluster":
+            assert plan.cluster <= hardware.cluster
+            assert seats * plan.cluster >= pop
+            assert launch.shared_bytes + 1024 < hardware.shared_bytes
         if launch.cooperative:
             assert hardware.cooperative
             together = -(-launch.blocks // hardware.processors)
@@ -68,7 +72,15 @@ def test_each_form_has_its_shapes(shape, usual, masked):
     assert plan_for(CARDS["masked"], *shape).form == masked
 
 
-@pytest.mark.parametrize("form", ["resident", "ahead", "sweeping", "streaming"])
+@pytest.mark.parametrize(
+    ("card", "runs", "blocks"), [("sm_90", 1, 8), ("sm_90", 1024, 1), ("sm_89", 1, 1)]
+)
+def test_a_rule_with_peers_gets_the_cluster_that_the_card_has(card, runs, blocks):
+    plan = plan_for(CARDS[card], 100, 50, runs, kind=sso.MultiscaleSSO)
+    assert (plan.form, plan.cluster) == ("cluster", blocks)
+
+
+@pytest.mark.parametrize("form", ["resident", "cluster", "ahead", "sweeping", "streaming"])
 def test_the_user_can_force_the_form_lanes_and_block(form):
     plan = plan_for(CARDS["sm_90"], 40, 50, wishes=check_wishes("auto", form, 4, 192))
     assert (plan.form, plan.lanes, next(plan.launches(0, 0)).threads) == (form, 4, 192)

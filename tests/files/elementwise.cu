@@ -11,6 +11,7 @@ struct Call { const void* in; void* out; };
 KERNEL(1) void apply_sin(const Call call) { APPLY(math::sin); }
 KERNEL(1) void apply_cos(const Call call) { APPLY(math::cos); }
 KERNEL(1) void apply_exp(const Call call) { APPLY(math::exp); }
+KERNEL(1) void apply_log(const Call call) { APPLY(math::log); }
 KERNEL(1) void apply_expm1(const Call call) { APPLY(math::expm1); }
 KERNEL(1) void apply_sin_turns(const Call call) { APPLY(math::sin_turns); }
 KERNEL(1) void apply_cos_turns(const Call call) { APPLY(math::cos_turns); }

@@ -19,15 +19,22 @@ namespace fibers {
 enum State { READY, AT_WARP_BARRIER, AT_TEAM_BARRIER, AT_BLOCK_BARRIER, POLLING, DONE };
 constexpr size_t STACK_BYTES = 32 * 1024;
 
+// swapcontext makes a system call, so it only starts a fiber.
+using Place = void* [5];
+
+__attribute__((noinline)) inline void go_to(Place& place) { __builtin_longjmp(place, 1); }
+
 struct Fiber {
-    ucontext_t context;
+    ucontext_t start;
+    bool started;
+    Place place;
     State state;
     unsigned long long offered;
 };
 
 static thread_local Fiber fiber[1024];
 static thread_local unsigned long long exchanged[1024];
-static thread_local ucontext_t scheduler;
+static thread_local Place scheduler;
 static void (*body)();
 static bool backwards;
 
@@ -37,7 +44,14 @@ inline void wait(State barrier, unsigned long long offered = 0) {
     Fiber& self = fiber[threadIdx.x];
     self.state = barrier;
     self.offered = offered;
-    swapcontext(&self.context, &scheduler);
+    if (!__builtin_setjmp(self.place)) go_to(scheduler);
+}
+
+__attribute__((noinline)) inline void resume(Fiber& next) {
+    if (__builtin_setjmp(scheduler)) return;
+    if (next.started) go_to(next.place);
+    next.started = true;
+    setcontext(&next.start);
 }
 
 inline unsigned count(State state, unsigned first, unsigned threads) {
@@ -82,10 +96,10 @@ inline bool run_block() {
     const unsigned threads = blockDim.x, warps = (threads + 31) / 32;
     char* stacks = static_cast<char*>(malloc(threads * STACK_BYTES));
     for (unsigned t = 0; t < threads; ++t) {
-        getcontext(&fiber[t].context);
-        fiber[t].context.uc_stack = stack_t{stacks + t * STACK_BYTES, 0, STACK_BYTES};
-        fiber[t].context.uc_link = &scheduler;
-        makecontext(&fiber[t].context, [] { body(); fiber[threadIdx.x].state = DONE; }, 0);
+        getcontext(&fiber[t].start);
+        fiber[t].start.uc_stack = stack_t{stacks + t * STACK_BYTES, 0, STACK_BYTES};
+        makecontext(&fiber[t].start, [] { body(), wait(DONE); }, 0);
+        fiber[t].started = false;
         fiber[t].state = READY;
     }
     do {
@@ -95,8 +109,7 @@ inline bool run_block() {
             do {
                 for (unsigned l = 0; l < lanes; ++l) {
                     threadIdx.x = first + nth(l, lanes);
-                    if (fiber[threadIdx.x].state == READY)
-                        swapcontext(&scheduler, &fiber[threadIdx.x].context);
+                    if (fiber[threadIdx.x].state == READY) resume(fiber[threadIdx.x]);
                 }
             } while (release(AT_WARP_BARRIER, first, lanes));
         }

@@ -28,6 +28,7 @@ FUNCTIONS = {
     "cos": (np.cos, 4, False, 1e6, 1e14),
     "exp": (np.exp, 1, True, 87, 708),
     "expm1": (np.expm1, 2, True, 88, 709),
+    "log": (np.log, 1, True, 3e38, 1e300),
 }
 
 
@@ -45,6 +46,9 @@ def arguments(name, dtype):
         rng.uniform(-4, 4, count),
         np.arange(-16, 17) / 8,
     ]
+    if name == "log":
+        tiny = np.geomspace(np.finfo(dtype).smallest_subnormal, 1e-12, 1000)
+        parts = [abs(part[part != 0]) for part in (*parts, tiny, 1 + spread[abs(spread) < 0.5])]
     return np.concatenate(parts).astype(dtype)
 
 
@@ -70,6 +74,8 @@ def test_special_values(backend, dtype):
     assert of("expm1", 0, -np.inf, -1e4, np.inf, 1e4) == [0, -1, -1, np.inf, np.inf]
     assert of("cos_turns", 0, 3, 0.5) == [1, 1, -1]
     assert of("cos", 0) == [1]
+    assert of("log", 1, 0, np.inf) == [0, -np.inf, np.inf]
+    assert np.isnan(of("log", -1, -np.inf)).all()
     assert all(np.isnan(of(name, np.nan)) for name in FUNCTIONS)
     assert np.isnan(of("sin", np.inf) + of("cos", -np.inf)).all()
 
@@ -79,6 +85,7 @@ def test_special_values(backend, dtype):
 def test_cpu_and_gpu_agree_to_the_bit(cpu, dtype):
     for name in FUNCTIONS:
         x = np.append(arguments(name, dtype), np.linspace(-750, -80, 5000, dtype=dtype))
+        x = abs(x) if name == "log" else x
         assert apply(choose_backend("cuda"), name, x).tobytes() == apply(cpu, name, x).tobytes(), (
             name
         )

@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import pytest
+from scipy.optimize import Bounds
 
 import sso
 from experiments.floors import PHILOX_RATE
@@ -12,11 +13,13 @@ from experiments.paper.variants import GENERATORS, LAYOUTS
 from sso.continuous.engines.choose import check_wishes
 from sso.continuous.job import make_job
 from sso.continuous.problem import make_problem
+from sso.continuous.task import make_task
 from sso.runtime.backend import Hardware
 from sso.runtime.probe import PROBE
 from sso.runtime.render import render
+from sso.runtime.sources import KERNELS
 from sso.runtime.toolkit import find_toolkit
-from tests.support.common import GPU_FORMS, Ring, write_objective
+from tests.support.common import FILES, GPU_FORMS, Ring, write_objective
 from tests.support.formulas import FORMULAS
 
 pytestmark = pytest.mark.nvcc
@@ -67,6 +70,23 @@ def test_every_form_with_every_option(tmp_path, form, objective):
     bounds = [(-1, 1 + index) for index in range(50)]
     options = recipe(objective, form, Ring(pop=30), "float64", bounds, shift=1)
     assert nvcc(tmp_path, options, "-arch=sm_80", "-DWITHOUT_CURAND") == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("objective", "settings", "form"),
+    [
+        (FILES / "design.cu", {"args": ([1] * 5, 1), "dtype": "float64"}, "cluster"),
+        (KERNELS / "experiments/decay_fit.cu", {"args": ([1] * 9999,) * 2}, "ahead"),
+        ("rrap-bridge", {}, "sweeping"),
+        (sum, {"bounds": [(0, 1)], "constraints": Bounds(0, 1)}, None),
+    ],
+)
+def test_own_problems_with_the_default_rule(tmp_path, objective, settings, form):
+    task = make_task(objective, **{"bounds": None, "dim": None, "dtype": None, **settings})
+    card, wishes = SMALL_CARD._replace(cluster=8), check_wishes("auto", form, None, None)
+    job = make_job(task.problem, sso.MultiscaleSSO(pop=300), card, wishes)
+    assert (job.plan.cluster > 1) == (form == "cluster")
+    assert nvcc(tmp_path, job.recipe, "-arch=sm_90") == (0, "")
 
 
 @pytest.mark.parametrize("objective", FORMULAS)

@@ -13,8 +13,9 @@ from sso.runtime.render import Recipe
 ROOT = Path(__file__).resolve().parents[2]
 FILES = ROOT / "tests" / "files"
 DTYPES = ("float32", "float64")
-GPU_FORMS = ("staged", "resident", "ahead", "sweeping", "streaming")
+GPU_FORMS = ("staged", "resident", "cluster", "ahead", "sweeping", "streaming")
 OUTCOME = ("run_x", "run_fun", "history", "history_generations")
+WHOLE_OUTCOME = (*OUTCOME, "run_violation", "run_nit", "run_nfev", "run_evals_to_target")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,24 @@ def write_objective(folder, term, bounds=(-5, 5), name="mine"):
         "DEVICE real finish(real sum, int dim) { return sum; }\n"
     )
     return path
+
+
+def sphere(x):
+    """For a point or rows of points. On up to three variables it has the built-in's bits."""
+    return (x * x).sum(axis=-1)
+
+
+class Recorded:
+    """A function that keeps each point that it is given, and each value."""
+
+    def __init__(self, function=sphere):
+        self.function, self.points, self.values = function, [], []
+
+    def __call__(self, x, *args):
+        value = self.function(x, *args)
+        self.points += np.atleast_2d(x).tolist()
+        self.values += np.atleast_1d(value).tolist()
+        return value
 
 
 class _Call(ctypes.Structure):

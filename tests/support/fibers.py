@@ -10,8 +10,8 @@ from sso.runtime.backend import Hardware
 from sso.runtime.cpu import CpuBackend, CpuModule
 from tests.support.common import FILES
 
-# The second makes <math.h> C's own header, and not libstdc++'s much longer one.
-_QUICK_TO_COMPILE = ("-O0", "-D_GLIBCXX_INCLUDE_NEXT_C_HEADERS")
+# The last makes <math.h> C's own header, and not libstdc++'s much longer one.
+_QUICK_TO_COMPILE = ("-O0", "-fcf-protection=none", "-pipe", "-D_GLIBCXX_INCLUDE_NEXT_C_HEADERS")
 
 
 class FiberModule(CpuModule):

@@ -73,10 +73,11 @@ class Run:
     def at(self, u):
         return fma(u, self.width, self.lower)
 
-    def accept(self, particles, moved):
+    def accept(self, particles, moved, ties_replace=False):
         self.x[particles] = moved[particles]
         for particle, score in zip(particles, self.function(self.x[particles]), strict=True):
-            if score < self.pbest_score[particle]:
+            old_score = self.pbest_score[particle]
+            if score < old_score or (ties_replace and score == old_score):
                 self.pbest[particle], self.pbest_score[particle] = self.x[particle], score
         best = self.pbest_score.argmin()
         if self.pbest_score[best] < self.gbest_score:
@@ -94,6 +95,28 @@ def sso_step(run, cw, cp, cg):
         u = (rho - int(cg * 2**32)).astype(run.real) * scale
     branches = [rho < int(threshold * 2**bits) for threshold in (cw, cp, cg)]
     return np.select(branches, [run.x, run.pbest, run.gbest], run.at(u))
+
+
+def multiscale_step(run, whole, changed, from_gbest, decades):
+    real, particles = run.real, np.arange(run.pop)
+    own = philox(run.seed, (PARTICLE_STREAM, run.generation, particles, run.run)).T
+    first, second = own[0] * (run.pop - 1) >> 32, own[1] * max(run.pop - 2, 0) >> 32
+    a, b = (particles + 1 + first) % run.pop, (particles + 1 + second + (second >= first)) % run.pop
+    f = fma(uniform(own[2], real), real(0.5), real(0.5))[:, None]
+    wholly = (own[3] >> 1 < int(whole * 2**31))[:, None]
+
+    words = run.words(VARIABLE_STREAM)
+    level = words.astype(np.uint32) * np.uint32(0x9E3779B9) >> 16
+    size = (0x3F800000 - level * np.uint32(decades * np.log2(10) * 2**7)).view(np.float32)
+    step = np.where(wholly, 0, np.where(words & 1, -size, size)).astype(real)
+    x = fma(step, run.width, fma(f, run.pbest[a] - run.pbest[b], run.gbest))
+    bound = np.clip(x, run.lower, run.upper)
+    x = np.where(x == bound, x, fma(run.pbest - bound, real(0.5), bound))
+
+    change = min(0.5, changed / run.dim)
+    from_pbest = words < int((1 - (1 - change) * from_gbest) * (2**32 - 1))
+    copied = np.where(from_pbest, run.pbest, run.gbest)
+    return np.where(wholly | (words < int(change * 2**32)), x, copied)
 
 
 def ring_step(run, inertia):
@@ -122,7 +145,7 @@ def ring_step(run, inertia):
 
 
 def minimize(function, bounds, algorithm, generations, runs, seed, dtype, first_run=0):
-    step = ring_step if algorithm.name == "ring" else sso_step
+    step = {"ring": ring_step, "sso-multiscale": multiscale_step}.get(algorithm.name, sso_step)
     everyone = np.arange(algorithm.pop)
     turns = everyone[:, None] if algorithm.sequential else [everyone]
     points, histories = [], []
@@ -131,7 +154,7 @@ def minimize(function, bounds, algorithm, generations, runs, seed, dtype, first_
         history = [run.gbest_score]
         for run.generation in range(1, generations + 1):
             for particles in turns:
-                run.accept(particles, step(run, **algorithm.parameters()))
+                run.accept(particles, step(run, **algorithm.parameters()), step is multiscale_step)
             history.append(run.gbest_score)
         points.append(run.gbest)
         histories.append(history)

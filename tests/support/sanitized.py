@@ -3,13 +3,16 @@
 import sso
 from sso.continuous.layout import FOUND_ARRAYS
 from sso.continuous.swarm import Swarm
-from tests.support.common import GPU_FORMS, Ring, assert_same_bits
+from sso.runtime.sources import KERNELS
+from tests.support.common import FILES, GPU_FORMS, Ring, assert_same_bits
 
 JOBS = [
     ("rosenbrock", {"dim": 33, "algorithm": sso.SSO(pop=37)}),
     ("ackley", {"bounds": [(-1, 2 + k) for k in range(13)], "algorithm": Ring(pop=70), "shift": 1}),
     ("schwefel-1.2", {"dim": 9, "algorithm": sso.SSO(pop=5), "dtype": "float64", "shift": 1}),
     ("powell", {"dim": 531, "algorithm": sso.SSO(pop=9)}),
+    (FILES / "design.cu", {"args": ([1] * 5, 3), "x0": [1] * 5, "patience": 1}),
+    (KERNELS / "experiments/decay_fit.cu", {"args": ([1] * 1027,) * 2, "algorithm": Ring(pop=3)}),
 ]
 
 
@@ -20,7 +23,7 @@ def give_each_array_its_own_allocation(backend):
     def locate_apart(self, name):
         array, _ = locate(self, name)
         if name not in self.apart:
-            self.apart[name] = backend.allocate(array.size)
+            self.apart[name] = backend.allocate(max(1, array.size))
         return array, self.apart[name].address
 
     def fill_apart(self, job, *rest):
@@ -31,7 +34,8 @@ def give_each_array_its_own_allocation(backend):
 
     def fetch_apart(self, findings):
         for name in FOUND_ARRAYS:
-            getattr(findings, name)[...] = self.read(name)
+            if getattr(findings, name).size:
+                getattr(findings, name)[...] = self.read(name)
 
     Swarm._locate, Swarm.__init__, Swarm.fetch = locate_apart, fill_apart, fetch_apart
 

@@ -11,10 +11,8 @@
 
 // Moves and scores a tile and updates its pBests. Returns the best of those that improved.
 template <bool START>
-__attribute__((flatten, noinline)) static Candidate advance_tile(const Swarm& swarm,
-                                                                 const Rule rule,
-                                                                 const TileDraws& draws,
-                                                                 const Tile tile) {
+COMPILED_ONCE static Candidate advance_tile(const Swarm& swarm, const Rule rule,
+                                            const TileDraws& draws, const Tile tile) {
     Score scores[TILE_ROWS];
     move_tile<START>(swarm, rule, draws, tile);
     score_tile(swarm, tile, scores);

@@ -19,7 +19,7 @@ static void accept_scores(const Swarm& swarm, int generation, int run) {
 }
 
 template <bool START>
-__attribute__((flatten, noinline)) static void propose(const Swarm& swarm, const Rule rule, int run) {
+COMPILED_ONCE static void propose(const Swarm& swarm, const Rule rule, int run) {
     const TileDraws draws(swarm);
     each_tile(swarm, swarm.generation, run,
               [&](const Tile& tile) { move_tile<START>(swarm, rule, draws, tile); });

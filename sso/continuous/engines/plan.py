@@ -61,6 +61,10 @@ class Plan(ABC):
     def launches(self, first: int, last: int) -> Iterator[Launch]:
         """The launches that do generations `first` to `last`. Generation 0 is the start."""
 
+    def launches_to_resume(self) -> list[Launch]:
+        """They make whatever generation 0 would have, and a checkpoint does not hold."""
+        return []
+
 
 def ceil_div(count: int, size: int) -> int:
     return -(-count // size)

@@ -51,6 +51,9 @@ class Staged(Plan):
     def phase(self, kernel: str, generation: int) -> Launch:
         return Launch(kernel, self._blocks[kernel], self._threads, generation, generation)
 
+    def launches_to_resume(self) -> list[Launch]:
+        return [self.phase("seed_states", 0)]
+
     def launches(self, first: int, last: int) -> Iterator[Launch]:
         for generation in range(first, last + 1):
             for kernel in STEP_PHASES if generation else START_PHASES:
