@@ -13,7 +13,7 @@ from pathlib import Path
 import sso
 from experiments.paper.runs import Setup
 from sso.checks import whole_number
-from sso.continuous.problem import LARGEST_SEED
+from sso.seeds import LARGEST_SEED
 from sso.study.report import Report, Section
 
 Experiment = Callable[[Setup], Section]

@@ -2,7 +2,7 @@
 //
 // They work in rounds. In each, threads send values to any block's inbox, and then each block
 // awaits all the bytes that it is due. That takes one trip between multiprocessors, where a barrier
-// takes two and a fence. What a team wrote to its own shared memory before sending may then be read.
+// takes two. Then all may read what a block had in its shared memory when it began the round.
 // Clusters of several blocks need sm_90. The tests' fibers bring their own versions of these.
 #pragma once
 
@@ -15,6 +15,7 @@ DEVICE void sync_cluster() {}
 template <class T> DEVICE T* in_block(int rank, T* mine) { return mine; }
 
 struct Inbox {
+    DEVICE void begin_round() const {}
     template <class T> DEVICE void send(int rank, T* place, T value) const { *place = value; }
     DEVICE void await(u32 bytes) { __syncthreads(); }
 };
@@ -22,6 +23,13 @@ struct Inbox {
 #elif defined(__CUDACC__)
 
 #define IN_CLUSTERS __cluster_dims__(CLUSTER, 1, 1)
+
+// Only from CUDA 12.8 on can a fence be limited to shared memory, which makes it quick.
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+#define SHARED_FENCE(text) asm volatile(text ::: "memory")
+#else
+#define SHARED_FENCE(text) asm volatile("fence.acq_rel.cluster;" ::: "memory")
+#endif
 
 DEVICE void sync_cluster() { __cluster_barrier_arrive(), __cluster_barrier_wait(); }
 
@@ -47,8 +55,13 @@ class Inbox {
 
   public:
     DEVICE Inbox() {
-        if (threadIdx.x < 2)
-            asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(counter(threadIdx.x)) : "memory");
+        for (u32 k = 0; threadIdx.x == 0 && k < 2; ++k)
+            asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(counter(k)) : "memory");
+    }
+
+    DEVICE void begin_round() const {
+        __syncthreads();
+        SHARED_FENCE("fence.release.sync_restrict::shared::cta.cluster;");
     }
 
     template <class T> DEVICE void send(int rank, T* place, T value) const {
@@ -69,6 +82,7 @@ class Inbox {
             asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2;"
                          "  selp.u32 %0, 1, 0, p; }"
                          : "=r"(complete) : "r"(counter(round)), "r"(round / 2 % 2) : "memory");
+        SHARED_FENCE("fence.acquire.sync_restrict::shared::cluster.cluster;");
         ++round;
     }
 };

@@ -11,7 +11,8 @@ struct HeldWords {
 
     // Otherwise the compiler would put the drawing off until the words are used.
     DEVICE void finish_now() {
-        UNROLL for (int k = 0; k < Rule::PARTICLE_WORDS; ++k) asm volatile("" : "+r"(particle.word[k]));
+        UNROLL for (int k = 0; k < Rule::PARTICLE_WORDS; ++k)
+            asm volatile("" : "+r"(particle.word[k]));
         UNROLL for (int n = 0; n < 4 * CHUNKS * Rule::VARIABLE_WORDS; ++n)
             asm volatile("" : "+r"(chunk[n / 4 % CHUNKS].rule[n / 4 / CHUNKS].word[n % 4]));
     }

@@ -12,6 +12,9 @@ from sso.errors import SettingError
 
 LARGEST_TEXT_BYTES = 256 * 2**20
 
+# A bare # could also begin a spreadsheet's error value, such as #DIV/0!.
+_BLANK = re.compile(r"\s*(#+\s|#*$)")
+
 
 def read_array(word: str) -> NDArray[np.float64]:
     with contextlib.suppress(ValueError):
@@ -34,14 +37,17 @@ def read_array(word: str) -> NDArray[np.float64]:
 
 
 def _table(path: Path, text: str) -> NDArray[np.float64]:
-    """Lines that begin with # are comments, and those before the first number are headers."""
+    """Lines that begin with "# " are comments, and those before the first number are headers."""
     if "\0" in text:
         raise SettingError(f"{path} is not UTF-8 text; save it as CSV in UTF-8, or as .npy")
-    lines = {n: line for n, line in enumerate(text.splitlines(), 1) if line.strip()[:1] not in "#"}
+    lines = {n: line for n, line in enumerate(text.splitlines(), 1) if not _BLANK.match(line)}
     delimiter = next((mark for mark in ";\t," if any(mark in line for line in lines.values())), " ")
+    ends_with_delimiter = delimiter != " " and all(line[-1] == delimiter for line in lines.values())
     rows: list[list[float]] = []
     for number, line in lines.items():
         cells = line.split() if delimiter == " " else next(csv.reader([line], delimiter=delimiter))
+        if ends_with_delimiter:
+            cells.pop()
         if not any(map(str.strip, cells)) or not (rows or any(map(_looks_numeric, cells))):
             continue
         rows.append([_number(cell, f"{path}:{number}") for cell in cells])

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from sso.continuous.algorithms import DEFAULT_ALGORITHM, AlgorithmLike, as_algorithm
 from sso.continuous.bounds import Reals
-from sso.continuous.checkpoint import Checkpoint, choose_seed
+from sso.continuous.checkpoint import Checkpoint
 from sso.continuous.constraints import total_violation
 from sso.continuous.engines.plan import Wishes
 from sso.continuous.inputs import DEFAULT_EQUALITY_TOL, as_numbers
@@ -22,6 +22,7 @@ from sso.pacing import HeldInterrupt
 from sso.result import Result
 from sso.runtime.backend import Backend
 from sso.runtime.choose import choose_backend
+from sso.seeds import Seed, choose_seed
 from sso.stopping import MOST_GENERATIONS, Stopping
 
 
@@ -46,7 +47,7 @@ class Optimizer:
         algorithm: AlgorithmLike = DEFAULT_ALGORITHM,
         runs: int = 1,
         first_run: int = 0,
-        seed: int | None = None,
+        seed: Seed = None,
         checkpoint: str | os.PathLike[str] | None = None,
         backend: str | Backend = "cpu",
     ) -> None:
@@ -62,7 +63,7 @@ class Optimizer:
         counts = (stopping.generations, runs, first_run)
         job = make_job(problem, algorithm, device.hardware, Wishes(), *counts)
         self._checkpoint = None if checkpoint is None else Checkpoint(checkpoint, 0)
-        self.seed = choose_seed(seed, self._checkpoint)
+        self.seed = choose_seed(seed, self._checkpoint.seed if self._checkpoint else None)
         if self._checkpoint:
             self._checkpoint.claim(
                 task, algorithm, job.shape.runs, job.first_run, self.seed, stopping

@@ -16,7 +16,7 @@ IN_PLACE_OF_SCIPYS = {
     "func": "pass the objective first, or as objective",
     "maxiter": "use generations",
     "popsize": "use algorithm=sso.MultiscaleSSO(pop=popsize * dim)",
-    "rng": "use seed, with a whole number",
+    "rng": "use seed",
     "tol": _CONVERGED,
     "atol": _CONVERGED,
     "strategy": _RULE,

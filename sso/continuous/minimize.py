@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from sso.continuous.algorithms import DEFAULT_ALGORITHM, AlgorithmLike, as_algorithm
 from sso.continuous.building import build_and_run
 from sso.continuous.callables import Map
-from sso.continuous.checkpoint import DEFAULT_SECONDS, Checkpoint, choose_seed
+from sso.continuous.checkpoint import DEFAULT_SECONDS, Checkpoint
 from sso.continuous.engines.choose import check_wishes
 from sso.continuous.foreign_keywords import refuse_keyword
 from sso.continuous.inputs import DEFAULT_EQUALITY_TOL
@@ -18,6 +18,7 @@ from sso.continuous.task import AnyObjective, make_task
 from sso.result import Result
 from sso.runtime.backend import Backend
 from sso.runtime.choose import choose_backend
+from sso.seeds import Seed, choose_seed
 from sso.stopping import Callback, check_stopping
 
 
@@ -39,7 +40,7 @@ def minimize(
     algorithm: AlgorithmLike = DEFAULT_ALGORITHM,
     runs: int = 1,
     first_run: int = 0,
-    seed: int | None = None,
+    seed: Seed = None,
     generations: int | None = None,
     target: float | None = None,
     patience: int | None = None,
@@ -80,7 +81,7 @@ def minimize(
         algorithm: A name, a settings object such as `SSO(pop=100)`, or the path of a rule.
         runs: How many independent runs to make.
         first_run: The index of the first run. A run is the same in any batch.
-        seed: From 0 to 2**64 - 1. Without one, a new one is drawn and recorded in the result.
+        seed: From 0 to 2**64 - 1, or a NumPy generator to draw one. The result records it.
         generations: How many follow the first population. The default is 1,000, or no limit with
             `max_evals` or `max_time`.
         target: A run ends when it has a feasible point this good.
@@ -116,7 +117,7 @@ def minimize(
     counts = check_counts(stopping.generations, runs, first_run)
     wishes = check_wishes(engine, form, lanes, block_size)
     saved = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every)
-    seed = choose_seed(seed, saved)
+    seed = choose_seed(seed, saved.seed if saved else None)
     if saved:
         saved.claim(task, algorithm, *counts[1:], seed, stopping)
 

@@ -75,6 +75,8 @@ def load_objective(objective: ObjectiveLike) -> Objective:
     """By a built-in's name, by the path of a .cu file, or from CUDA C."""
     if is_source_path(objective) or is_source_text(objective):
         return _parse(load_source(objective))
+    if callable(objective):
+        raise SettingTypeError("here the objective must be CUDA C, and not a Python function")
     if not isinstance(objective, str):
         raise SettingTypeError(
             "the objective must be a function, a built-in's name, the path of a .cu file or "

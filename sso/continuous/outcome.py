@@ -35,36 +35,46 @@ def description(job: Job, name: str, seed: int, backend: Backend) -> dict[str, o
     }
 
 
-def run_fields(findings: Findings, job: Job, stopping: Stopping, done: int, rule: str) -> Result:
-    """The fields with an entry for each run. `rule` ended those that did not end themselves."""
-    shape, runs = job.shape, job.shape.runs
-    values, violations = split_scores(findings.gbest_score, shape.constrained)
-    feasible = violations == 0
-    last = np.where(feasible, values, np.inf) if shape.constrained else values
-    to_target, rules = np.full(runs, math.nan), [rule] * runs
+def expected_runs(findings: Findings, job: Job, done: int) -> Result:
+    """The fields with an entry for each run, as far as they are known before a fetch."""
+    runs = job.shape.runs
+    nit = np.full(runs, done, np.int64)
+    return Result(
+        run_x=findings.gbest,
+        run_fun=findings.gbest_score,
+        run_violation=np.zeros(runs, job.shape.dtype),
+        run_feasible=np.ones(runs, np.bool_),
+        run_nit=nit,
+        run_nfev=(nit + 1) * job.shape.pop,
+        run_evals_to_target=np.full(runs, math.nan),
+    )
+
+
+def fill_runs(runs: Result, findings: Findings, job: Job, stopping: Stopping, rule: str) -> None:
+    """After the fetch. `rule` ended the runs that did not end themselves."""
+    shape, problem, done = job.shape, job.problem, runs["run_nit"].item(0)
+    values = last = findings.gbest_score
+    if shape.constrained:
+        values, violations = split_scores(values, constrained=True)
+        runs.update(run_violation=violations.copy(), run_feasible=violations == 0)
+        last = np.where(violations == 0, values, np.inf)
     if stopping.for_each_run:
         nit, reached, stopped = standing_of(
-            values, violations, findings.improved_at, done, stopping, job.problem
+            values, runs["run_violation"], findings.improved_at, done, stopping, problem
         )
+        runs.update(run_nit=nit, run_nfev=(nit + 1) * shape.pop)
+        runs["run_evals_to_target"][reached] = runs["run_nfev"][reached]
+        rules = np.where(reached, "target", np.where(stopped, "patience", rule)).tolist()
         history, sampled = read_history(findings.history, last, int(nit.max()))
         history = np.where(sampled > nit[:, None], last[:, None], history)
-        to_target[reached] = shape.pop * (nit[reached] + 1)
-        rules = np.where(reached, "target", np.where(stopped, "patience", rule)).tolist()
     else:
-        nit = np.full(runs, done, np.int64)
+        rules = [rule] * shape.runs
         history, sampled = read_history(findings.history, last, done)
-    return Result(
-        run_x=job.problem.box.rounded(findings.gbest),
-        run_fun=-values if job.problem.maximize else values.copy(),
-        run_violation=violations.copy(),
-        run_feasible=feasible,
-        run_nit=nit,
-        run_nfev=nit * shape.pop + shape.pop,
-        run_evals_to_target=to_target,
-        run_stopped_by=rules,
-        history=-history if job.problem.maximize else history,
-        history_generations=sampled,
-    )
+    runs["run_x"] = problem.box.rounded(findings.gbest)
+    runs["run_fun"] = -values if problem.maximize else values.copy()
+    runs["run_stopped_by"] = rules
+    runs["history"] = -history if problem.maximize else history
+    runs["history_generations"] = sampled
 
 
 def best_of(findings: Findings, job: Job) -> int:

@@ -14,13 +14,13 @@ from sso.continuous.engines.choose import check_wishes
 from sso.continuous.engines.plan import Wishes
 from sso.continuous.job import make_job
 from sso.continuous.objectives import ObjectiveLike, load_objective
-from sso.continuous.problem import LARGEST_SEED
 from sso.continuous.standing import split_scores
 from sso.continuous.swarm import Swarm, place_swarm
 from sso.continuous.task import Task, make_task
 from sso.errors import SettingError
 from sso.runtime.backend import Backend
 from sso.runtime.choose import choose_backend
+from sso.seeds import LARGEST_SEED
 from sso.stopping import MOST_GENERATIONS
 
 

@@ -26,7 +26,7 @@ class Search:
         self.whole = True  # whether the swarm stands between two generations, and so can be saved
         self.unchecked = False  # if set, the kernels' files are checked during the first launch
         self.started = time.perf_counter()
-        self._fetched: tuple[Findings, dict[str, object]] | None = None
+        self._fetched: tuple[Findings, Result, dict[str, object]] | None = None
         swarm.take_inputs(task.inputs)
         if stopping.for_each_run:
             swarm.stop_at(engine_target(stopping.target, task.problem), stopping.patience)
@@ -43,7 +43,7 @@ class Search:
                 swarm.backend.synchronize()
                 raise OutdatedError
         if is_final:
-            self._fetched = self._fetch()
+            self._fetched = self._fetch(last)
         else:
             swarm.backend.synchronize()
         self.done, self.whole = last, True
@@ -70,9 +70,9 @@ class Search:
     def result(self, rule: str) -> Result:
         """As of now, if `rule` ends the runs that have not ended themselves."""
         job = self.swarm.job
-        findings, description = self._fetched or self._fetch()
+        findings, runs, description = self._fetched or self._fetch(self.done)
         self._fetched = None  # the result keeps that memory
-        runs = outcome.run_fields(findings, job, self.stopping, self.done, rule)
+        outcome.fill_runs(runs, findings, job, self.stopping, rule)
         best = outcome.best_of(findings, job)
         constr = self._complete(runs, findings, best, rule)
         result = outcome.best_fields(runs, best, constr, self.stopping, rule)
@@ -86,9 +86,10 @@ class Search:
         """Adds to the runs what the device does not know, and gives the best point's `constr`."""
         return [findings.violations[best].copy()] if self.swarm.job.shape.constraints else None
 
-    def _fetch(self) -> tuple[Findings, dict[str, object]]:
+    def _fetch(self, done: int) -> tuple[Findings, Result, dict[str, object]]:
         swarm = self.swarm
         findings = swarm.room_for_findings()
         description = outcome.description(swarm.job, self.task.name, self.seed, swarm.backend)
+        runs = outcome.expected_runs(findings, swarm.job, done)
         swarm.fetch(findings)
-        return findings, description
+        return findings, runs, description

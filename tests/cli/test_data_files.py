@@ -9,6 +9,7 @@ from sso.cli.data_files import read_array
     [
         b"1.5,-2\n3e2,4\n",
         b"\xef\xbb\xbft;y2\r\n1.5;-2\r\n\r\n300;4\r\n;\r\n",
+        b"1.5,-2,\n300,4,\n",
         b"# a, comment\n 1.5   -2\n300 4",
         b'Gr\xf6\xdfe\n"t"\t"y"\n"1.5"\t-2\n300\t4\n',
     ],
@@ -30,6 +31,7 @@ def test_a_number_and_a_numpy_file(tmp_path):
         ("a.csv", b"1,5;2\n", r"a.csv:1: '1,5' is not a number"),
         ("a.csv", b"1,2\n3,\n", r"a.csv:2: '' is not a number"),
         ("a.csv", b"1,2\n3\n", "a.csv:2: it has 1 columns"),
+        ("a.csv", b"#DIV/0!,2\n3,4\n", "'#DIV/0!' is not a number"),
         ("a.csv", b"t,y\n", "no row of numbers"),
         ("a.csv", "1".encode("utf-16"), "not UTF-8"),
         ("a.npy", b"1,2", "cannot read"),

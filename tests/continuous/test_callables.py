@@ -191,6 +191,10 @@ def test_arrays_on_the_device(library, monkeypatch):
         sso.minimize(on_device, BOX, **bounded, arrays=library),
         sso.minimize(sphere, BOX, **bounded),
     )
+    if library == "torch":
+        on_host = sso.minimize(on_device, BOX, **SMALL, runs=2, arrays=library, backend="cpu")
+        assert_same_bits(on_host, expected)
+        seen.clear()
     monkeypatch.setattr(Turns, "ask", lambda self: pytest.fail("the points were copied"))
     found = sso.minimize(on_device, BOX, **SMALL, runs=2, arrays=library)
     assert_same_bits(found, expected)

@@ -102,6 +102,15 @@ def test_the_same_function_is_not_called_again_for_what_is_saved(file, capsys):
     assert capsys.readouterr().out.count("called") == 60
 
 
+def test_a_noisy_function_with_a_state_can_resume(file):
+    rng = np.random.default_rng(0)
+    for generations in (2, 5):
+        found = sso.minimize(
+            lambda x: rng.normal(), **SMALL, generations=generations, checkpoint=file
+        )
+    assert (found.nit, found.nfev) == (5, 60)
+
+
 @pytest.mark.parametrize(
     ("name", "status", "generation"), [("SIGINT", 0, 7), ("SIGTERM", -15, 7), ("SIGKILL", -9, 6)]
 )

@@ -50,6 +50,15 @@ def test_everything_at_once_on_every_form(every_form):
     assert_same_bits(found, expected, (*WHOLE_OUTCOME, "constr"))
 
 
+def test_everything_at_once_in_a_team_of_several_warps(lane_backends):
+    settings = {**DESIGN, "algorithm": sso.MultiscaleSSO(pop=3), "generations": 5}
+    expected = sso.minimize(**settings, backend="cpu")
+    for backend in lane_backends:
+        assert_same_bits(
+            sso.minimize(**settings, backend=backend, lanes=64), expected, WHOLE_OUTCOME
+        )
+
+
 def test_nothing_feasible_in_a_file(backend):
     result = sso.minimize(**{**DESIGN, "args": ([1] * 5, -6.5)}, backend=backend)
     assert not result.success

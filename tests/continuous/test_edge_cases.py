@@ -177,6 +177,14 @@ def test_without_a_seed_a_new_one_is_recorded(backend):
     )
 
 
+@pytest.mark.parametrize("kind", [np.random.default_rng, np.random.RandomState])
+def test_a_numpy_generator_gives_a_seed(kind):
+    first, again, other = (
+        sso.minimize("sphere", dim=4, generations=0, seed=kind(k)) for k in (1, 1, 2)
+    )
+    assert first.seed == again.seed != other.seed
+
+
 def test_both_halves_of_a_seed_count(backend):
     seeds = (0, 1, 2**32, 2**64 - 1)
     assert (

@@ -25,6 +25,8 @@ template <class T> T* in_block(int rank, T* mine) {
 struct Inbox {
     unsigned round = 0;
 
+    void begin_round() const { __syncthreads(); }
+
     template <class T> void send(int rank, T* place, T value) const {
         *in_block(rank, place) = value;
         count_up(turns::counters[block_of(rank)][round % 2], sizeof value);

@@ -1,6 +1,6 @@
 // The fused engine's cluster form, for a rule with peers: a run's pBests lie in shared memory.
 //
-// Such a rule needs all scores and other particles' rows in every generation, so both must be quick.
+// Such a rule needs all scores and others' rows in every generation, so both must come quickly.
 // A run takes a cluster of CLUSTER blocks, and particle p sits in block p % CLUSTER. Its team holds
 // it in registers, keeps a copy of its pBest in that block, and sends its score to every block.
 // When all scores have arrived, each warp looks through them for a new gBest.
@@ -15,7 +15,7 @@
 // That takes registers, and pays only where there is a wait to fill.
 constexpr bool DRAW_WHILE_WAITING = CLUSTER > 1 && CHUNKS * Rule::VARIABLE_WORDS <= 4;
 
-// Every team sends a score, even from an empty seat, so no warp can fall a round behind.
+// Every team sends a score, even from an empty seat, so no block can fall a round behind.
 DEVICE u32 seats_in_cluster() { return blockDim.x / LANES * CLUSTER; }
 DEVICE u32 my_seat() { return threadIdx.x / LANES * CLUSTER + blockIdx.x % CLUSTER; }
 
@@ -36,7 +36,7 @@ DEVICE const real* peer_pbest(const Swarm& swarm, int generation, int run, u32 p
 
 DEVICE void show_peers(const Held& held, int generation, const Inbox& inbox) {
     held.write_pbest(own_row(held.swarm, generation, held.seat.particle));
-    if (CLUSTER > 1) sync_team();
+    inbox.begin_round();
     Score* const place = peer_scores(held.swarm, generation, held.seat.run) + my_seat();
     UNROLL for (int first = 0; first < CLUSTER; first += LANES)
         if (first + lane() < CLUSTER) inbox.send(first + lane(), place, held.best_score);

@@ -24,7 +24,8 @@ DEVICE bool& x_is_pbest(const Swarm& swarm, const Group& group, const Seat& seat
 DEVICE bool load_particle(Held& held, const Group& group, int generation, int nth) {
     const Swarm& swarm = held.swarm;
     const Seat& seat = held.seat;
-    const bool same = generation >= swarm.generation && seat.taken && x_is_pbest(swarm, group, seat);
+    const bool in_launch = generation >= swarm.generation;
+    const bool same = in_launch && seat.taken && x_is_pbest(swarm, group, seat);
     held.load(generation, same ? pbest_row(swarm, generation, seat.run, seat.particle)
                                : x_after(swarm, generation, seat, nth));
     return same;
@@ -77,7 +78,8 @@ DEVICE void sweep(const Swarm& swarm, const Rule& rule, Group& group, Leader& le
 // A run that stops before the launch does has yet to put x in its usual rows.
 DEVICE void write_back(const Swarm& swarm, const Rule& rule, const Group& group,
                        const Leader& leader) {
-    for (int nth = threadIdx.x / LANES; nth < swarm.particles_per_block; nth += blockDim.x / LANES) {
+    const int teams = blockDim.x / LANES;
+    for (int nth = threadIdx.x / LANES; nth < swarm.particles_per_block; nth += teams) {
         Held held(swarm, rule, group.seat(leader.run, nth));
         load_particle(held, group, leader.last, nth);
         held.write_x(x_row(swarm, leader.run, held.seat.particle));
