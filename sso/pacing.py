@@ -2,11 +2,15 @@
 
 # `signal` wraps these calls in enum lookups, which would add a tenth to a small call's overhead.
 import _signal as signal  # type: ignore[import-not-found]
+import gc
+import math
 import threading
+import time
 from types import FrameType, TracebackType
 
 SLICE_SECONDS = 0.08
 _MOST_GROWTH = 32
+_SAME_PRESS_SECONDS = 0.2
 
 
 class Pace:
@@ -27,17 +31,21 @@ class Pace:
 class HeldInterrupt:
     """Turns the first Ctrl-C into a flag, so that no step is left half done. A second one raises.
 
-    With `terminate_too`, SIGTERM is held as well, and ends the process when the block does.
+    If there is something `to_save`, SIGTERM is held as well, and ends the process when the block
+    does. And a quick repeat counts as the same press, since `timeout` and job launchers send two.
     A program's own handlers are left alone.
     """
 
     heard = False
     impatient = False  # set during a long step that may be given up: then the first one raises
+    deaf = False  # set during a step that must not be given up: then none raises
     _terminated = False
+    _same_press_until = -math.inf
 
-    def __init__(self, terminate_too: bool = False) -> None:
+    def __init__(self, to_save: bool = False) -> None:
+        self._to_save = to_save
         self._usual = {signal.SIGINT: signal.default_int_handler}
-        if terminate_too:
+        if to_save:
             self._usual[signal.SIGTERM] = signal.SIG_DFL
 
     def __enter__(self) -> "HeldInterrupt":
@@ -58,12 +66,16 @@ class HeldInterrupt:
         for number in self._held:
             signal.signal(number, self._usual[number])
         if self._terminated:
+            gc.collect()  # the last chance for finalizers, such as those of a pool of workers
             signal.raise_signal(signal.SIGTERM)
 
     def _hear(self, number: int, frame: FrameType | None) -> None:
-        again = self.heard and number == signal.SIGINT
+        now = time.monotonic()
+        again = self.heard and number == signal.SIGINT and now > self._same_press_until
+        if self._to_save and not self.heard:
+            self._same_press_until = now + _SAME_PRESS_SECONDS
         self.heard = True
         self._terminated |= number == signal.SIGTERM
-        if again or self.impatient:
+        if (again or self.impatient) and not self.deaf:
             self.impatient = False
             raise KeyboardInterrupt

@@ -30,10 +30,11 @@ class Stopping(NamedTuple):
         return self.target is not None or self.patience is not None
 
     def message(self, rule: str, generations: int) -> str:
-        after = f"after {generations} generations"
+        count = f"{generations} generation{'' if generations == 1 else 's'}"
+        after = f"after {count}"
         match rule:
             case "generations":
-                return f"Finished {generations} generations."
+                return f"Finished {count}."
             case "target":
                 return f"Reached the target {self.target} {after}."
             case "patience":

@@ -1,7 +1,7 @@
 """`Optimizer`: a search that its user drives, for simulators and experiments."""
 
 import os
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -17,7 +17,7 @@ from sso.continuous.objectives import python_objective
 from sso.continuous.swarm import Swarm
 from sso.continuous.task import make_task
 from sso.continuous.turns import Turns
-from sso.errors import SettingError
+from sso.errors import SettingError, SettingTypeError
 from sso.pacing import HeldInterrupt
 from sso.result import Result
 from sso.runtime.backend import Backend
@@ -102,7 +102,7 @@ class Optimizer:
             raise SettingError("violations must be 0 or more; for g(x) <= 0, pass max(g, 0)")
         if constraints := self._turns.task.constraints:
             broken += total_violation(constraints, self.ask())
-        with HeldInterrupt(terminate_too=True) as interrupt, self._backend.active():
+        with HeldInterrupt(to_save=True) as interrupt, self._backend.active():
             self._turns.tell(found, broken)
             self._asked = False
             if self._checkpoint:
@@ -121,6 +121,9 @@ class Optimizer:
             raise SettingError("there is no result before the first tell")
         with self._backend.active():
             return self._turns.result("generations")
+
+    def __getstate__(self) -> NoReturn:
+        raise SettingTypeError("an Optimizer cannot be copied or pickled; give it a checkpoint")
 
     def _for_each_row(self, name: str, given: ArrayLike) -> Reals:
         shape = self._turns.swarm.job.shape

@@ -51,8 +51,11 @@ class PythonFunction:
             self._shared = partial(self._workers, self._call)
             yield
         elif self._workers > 1:
-            with worker_pool(self._call, self._workers) as self._shared:
-                yield
+            try:
+                with worker_pool(self._call, self._workers) as self._shared:
+                    yield
+            finally:
+                self._shared = None
         else:
             yield
 

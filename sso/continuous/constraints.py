@@ -48,7 +48,9 @@ class Constraint(NamedTuple):
         rows, dim = points.shape
         values = as_reals(function(points), self.name)
         if values.ndim > 2 or (values.shape or (1,))[0] != rows:
-            raise wrong_shape(self.name, values, rows, dim, f"({rows},) or ({rows}, m)")
+            raise wrong_shape(
+                self.name, values, rows, dim, f"({rows},), or ({rows}, m) as np.column_stack gives"
+            )
         return values.reshape(rows, -1)
 
     def _call_for_each(self, function: Callable[..., Any], points: Reals) -> Reals:

@@ -38,7 +38,7 @@ def run_job(built: Built, call: Call, unchecked: bool) -> Result:
     """If the kernels' files are `unchecked`, this checks them while the first launch runs."""
     task, seed, stopping, backend, checkpoint, _ = call
     with (
-        HeldInterrupt(terminate_too=checkpoint is not None) as interrupt,
+        HeldInterrupt(to_save=checkpoint is not None) as interrupt,
         task.function.ready() if task.function else nullcontext(),
         place_swarm(built.job, seed, backend, built.module) as swarm,
     ):
@@ -54,9 +54,11 @@ def run_job(built: Built, call: Call, unchecked: bool) -> Result:
         try:
             rule = _until_stopped(search, built.pace, interrupt, checkpoint, progress)
         finally:
-            progress.close()
             if checkpoint:
+                interrupt.deaf = True
                 checkpoint.save(search)
+                interrupt.deaf = False
+            progress.close()
         if isinstance(search, HostedSearch):
             search.keep_what_was_cut_short()
         if search.done < 0:

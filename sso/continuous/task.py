@@ -72,4 +72,6 @@ def make_task(
 def _is_one_pair(bounds: Any) -> bool:
     if hasattr(bounds, "lb"):
         return np.size(bounds.lb) == np.size(bounds.ub) == 1
-    return bounds is None or (isinstance(bounds, tuple | list) and all(map(np.isscalar, bounds)))
+    return bounds is None or (
+        isinstance(bounds, tuple | list | np.ndarray) and all(map(np.isscalar, bounds))
+    )

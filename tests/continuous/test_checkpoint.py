@@ -121,6 +121,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def send(result):
     if result.nit == 7:
         signal.raise_signal(signal.{name})
+        signal.raise_signal(signal.{name})  # as `timeout` does
 every = 0 if signal.{name} == signal.SIGKILL else 1e9
 sso.minimize("sphere", dim=3, seed=1, callback=send, checkpoint={str(file)!r},
              checkpoint_every=every, backend={backend.name!r})
@@ -131,6 +132,14 @@ sso.minimize("sphere", dim=3, seed=1, callback=send, checkpoint={str(file)!r},
     resumed = sso.minimize("sphere", **settings, checkpoint=file)
     assert_same_bits(resumed, sso.minimize("sphere", **settings))
     assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+
+
+@pytest.mark.usefixtures("usual_ctrl_c")
+def test_ctrl_c_cannot_cut_the_last_write_short(file, monkeypatch):
+    monkeypatch.setattr("sso.pacing._SAME_PRESS_SECONDS", -1)
+    monkeypatch.setattr("os.fsync", lambda _: [signal.raise_signal(signal.SIGINT) for _ in "ab"])
+    assert sso.minimize("sphere", **SMALL, generations=2, checkpoint=file).nit == 2
+    assert read_archive(file)[0]["generation"] == 2
 
 
 def test_a_failed_write_keeps_the_old_file_and_the_run(file, monkeypatch):
