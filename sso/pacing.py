@@ -2,7 +2,6 @@
 
 # `signal` wraps these calls in enum lookups, which would add a tenth to a small call's overhead.
 import _signal as signal  # type: ignore[import-not-found]
-import gc
 import math
 import threading
 import time
@@ -66,7 +65,6 @@ class HeldInterrupt:
         for number in self._held:
             signal.signal(number, self._usual[number])
         if self._terminated:
-            gc.collect()  # the last chance for finalizers, such as those of a pool of workers
             signal.raise_signal(signal.SIGTERM)
 
     def _hear(self, number: int, frame: FrameType | None) -> None:

@@ -1,8 +1,8 @@
 // What the CLUSTER blocks of a cluster need in order to share their shared memory.
 //
 // They work in rounds. In each, threads send values to any block's inbox, and then each block
-// awaits all the bytes that it is due. That takes one trip between multiprocessors, where a barrier
-// takes two. Then all may read what a block had in its shared memory when it began the round.
+// awaits all the bytes that it is due. Then all may read what a block had in its shared memory when
+// it began the round. Plain stores to other blocks would need a fence as slow as the whole round.
 // Clusters of several blocks need sm_90. The tests' fibers bring their own versions of these.
 #pragma once
 
@@ -24,13 +24,6 @@ struct Inbox {
 
 #define IN_CLUSTERS __cluster_dims__(CLUSTER, 1, 1)
 
-// Only from CUDA 12.8 on can a fence be limited to shared memory, which makes it quick.
-#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
-#define SHARED_FENCE(text) asm volatile(text ::: "memory")
-#else
-#define SHARED_FENCE(text) asm volatile("fence.acq_rel.cluster;" ::: "memory")
-#endif
-
 DEVICE void sync_cluster() { __cluster_barrier_arrive(), __cluster_barrier_wait(); }
 
 // The same place in another block's shared memory.
@@ -38,7 +31,7 @@ template <class T> DEVICE T* in_block(int rank, T* mine) {
     return static_cast<T*>(__cluster_map_shared_rank(mine, rank));
 }
 
-// Rounds use two of PTX's mbarriers in turn, since a quick block may be sending for the next.
+// Two of PTX's mbarriers count the bytes in turn, as a quick block may be a round ahead.
 // sync_cluster() must come between making an inbox and the first round.
 class Inbox {
     u32 round = 0;
@@ -59,9 +52,14 @@ class Inbox {
             asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(counter(k)) : "memory");
     }
 
+    // From CUDA 12.8 on, a fence can be limited to the block's own shared memory, and so be quick.
     DEVICE void begin_round() const {
-        __syncthreads();
-        SHARED_FENCE("fence.release.sync_restrict::shared::cta.cluster;");
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+        asm volatile("fence.release.sync_restrict::shared::cta.cluster;" ::: "memory");
+        __cluster_barrier_arrive_relaxed();
+#else
+        __cluster_barrier_arrive();
+#endif
     }
 
     template <class T> DEVICE void send(int rank, T* place, T value) const {
@@ -82,7 +80,7 @@ class Inbox {
             asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2;"
                          "  selp.u32 %0, 1, 0, p; }"
                          : "=r"(complete) : "r"(counter(round)), "r"(round / 2 % 2) : "memory");
-        SHARED_FENCE("fence.acquire.sync_restrict::shared::cluster.cluster;");
+        __cluster_barrier_wait();
         ++round;
     }
 };

@@ -9,13 +9,16 @@ inline void count_up(unsigned& counter, unsigned by) {
     turns::waits_without_progress = 0;
 }
 
-inline void sync_cluster() {
-    static thread_local unsigned barriers[1024];
-    unsigned& arrivals = turns::counters[block_of(0)][2];
-    count_up(arrivals, 1);
-    for (++barriers[threadIdx.x]; arrivals < barriers[threadIdx.x] * CLUSTER * blockDim.x;)
-        keep_waiting();
+static thread_local unsigned barriers_met[1024];
+
+inline void arrive() { count_up(turns::counters[block_of(0)][2], 1), ++barriers_met[threadIdx.x]; }
+
+inline void wait_for_all() {
+    const unsigned all = barriers_met[threadIdx.x] * CLUSTER * blockDim.x;
+    while (turns::counters[block_of(0)][2] < all) keep_waiting();
 }
+
+inline void sync_cluster() { arrive(), wait_for_all(); }
 
 template <class T> T* in_block(int rank, T* mine) {
     const auto offset = reinterpret_cast<char*>(mine) - turns::memory_of[blockIdx.x];
@@ -25,7 +28,7 @@ template <class T> T* in_block(int rank, T* mine) {
 struct Inbox {
     unsigned round = 0;
 
-    void begin_round() const { __syncthreads(); }
+    void begin_round() const { arrive(); }
 
     template <class T> void send(int rank, T* place, T value) const {
         *in_block(rank, place) = value;
@@ -34,6 +37,7 @@ struct Inbox {
 
     void await(unsigned bytes) {
         while (turns::counters[blockIdx.x][round % 2] != (round / 2 + 1) * bytes) keep_waiting();
+        wait_for_all();
         ++round;
     }
 };

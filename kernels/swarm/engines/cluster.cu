@@ -15,7 +15,7 @@
 // That takes registers, and pays only where there is a wait to fill.
 constexpr bool DRAW_WHILE_WAITING = CLUSTER > 1 && CHUNKS * Rule::VARIABLE_WORDS <= 4;
 
-// Every team sends a score, even from an empty seat, so no block can fall a round behind.
+// Every team sends a score, even from an empty seat.
 DEVICE u32 seats_in_cluster() { return blockDim.x / LANES * CLUSTER; }
 DEVICE u32 my_seat() { return threadIdx.x / LANES * CLUSTER + blockIdx.x % CLUSTER; }
 

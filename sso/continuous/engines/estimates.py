@@ -86,7 +86,8 @@ def sweeping(
     lines = max(0, WARP / teams.lanes * min(1, row_bytes / 128) - 4)
     work = _work(teams) + 100 + teams.chunks * (22 * conflicts * on_chip + lines * rows_moved)
     issuing = groups.together * ceil_div(particles * teams.lanes, WARP) / SCHEDULERS * work
-    waiting = ceil_div(particles * teams.lanes, block) * (_chain(teams) + _LOAD_LATENCY)
+    loads = 2 if shape.rule.peers else 1  # one after the other
+    waiting = ceil_div(particles * teams.lanes, block) * (_chain(teams) + loads * _LOAD_LATENCY)
     moving = groups.together * particles * rows_moved * row_bytes
     moving /= _SHARE_OF_PEAK_BANDWIDTH * hardware.bytes_per_cycle
     if groups.together > 1:
