@@ -5,8 +5,7 @@
 #include "tile.h"
 
 // Returns the best of the particles that replaced their pBest.
-COMPILED_ONCE static Candidate update_pbests(const Swarm& swarm, const Tile tile,
-                                             const Score* scores) {
+DEVICE Candidate update_pbests(const Swarm& swarm, const Tile& tile, const Score* scores) {
     Candidate best = nobody();
     const int generation = tile.generation, run = tile.run;
     for (int row = 0; row < tile.rows; ++row) {

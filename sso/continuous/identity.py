@@ -1,6 +1,7 @@
 """What makes two calls the same problem, so that one may resume the other."""
 
 import hashlib
+import sys
 import types
 from collections.abc import Iterator
 from functools import partial
@@ -77,14 +78,17 @@ def _traits(value: Any, depth: int) -> Iterator[Any]:
         yield type(value).__name__
         for part in parts:
             yield from _traits(part, depth + (not isinstance(value, tuple | types.CodeType)))
-    elif depth <= _DEEPEST:
+    else:
         yield np.random.default_rng().bytes(16)  # it cannot be compared, so it never matches
 
 
 def _parts(value: Any) -> list[Any] | None:
     if isinstance(value, types.FunctionType):
-        named = [value.__globals__.get(name) for name in _names(value.__code__)]
+        names = list(_names(value.__code__))
+        named = [value.__globals__.get(name) for name in names]
         cells = [cell.cell_contents for cell in value.__closure__ or () if cell != types.CellType()]
+        homes = [vars(each) for each in (*named, *cells) if _is_users_namespace(each)]
+        named += [home.get(name) for home in homes for name in names]
         return [value.__code__, value.__defaults__, value.__kwdefaults__, *named, *cells]
     if isinstance(value, types.CodeType):
         return [value.co_code, value.co_names, value.co_consts]
@@ -95,6 +99,14 @@ def _parts(value: Any) -> list[Any] | None:
     if isinstance(value, dict):
         return list(value.items())
     return list(value) if isinstance(value, tuple | list) else None
+
+
+def _is_users_namespace(value: Any) -> bool:
+    """A class, or a module that is not installed. Either may hold a setting or a helper."""
+    if isinstance(value, types.ModuleType):
+        file = getattr(value, "__file__", None)
+        return bool(file) and not str(file).startswith((sys.prefix, sys.base_prefix))
+    return isinstance(value, type)
 
 
 def _names(code: types.CodeType) -> Iterator[str]:

@@ -73,7 +73,8 @@ def objective_names() -> list[str]:
 
 def load_objective(objective: ObjectiveLike) -> Objective:
     """By a built-in's name, by the path of a .cu file, or from CUDA C."""
-    if is_source_path(objective) or is_source_text(objective):
+    is_word = isinstance(objective, str) and objective.isalnum()  # the usual case, quickly
+    if not is_word and (is_source_path(objective) or is_source_text(objective)):
         return _parse(load_source(objective))
     if callable(objective):
         raise SettingTypeError("here the objective must be CUDA C, and not a Python function")

@@ -15,6 +15,10 @@ from sso.runtime.backend import Backend
 from sso.stopping import Stopping
 
 _MOST_VIOLATIONS_NAMED = 10
+_FIRST_FIELDS = (
+    *("x", "fun", "violation", "nit", "nfev", "success", "message", "stopped_by", "interrupted"),
+    *("history", "history_generations", "run_x", "run_fun", "run_stopped_by"),
+)
 
 
 def description(job: Job, name: str, seed: int, backend: Backend) -> dict[str, object]:
@@ -35,13 +39,12 @@ def description(job: Job, name: str, seed: int, backend: Backend) -> dict[str, o
     }
 
 
-def expected_runs(findings: Findings, job: Job, done: int) -> Result:
-    """The fields with an entry for each run, as far as they are known before a fetch."""
+def blank_result(job: Job, done: int) -> Result:
+    """What is known of the runs before a fetch, and a place for the rest."""
     runs = job.shape.runs
     nit = np.full(runs, done, np.int64)
     return Result(
-        run_x=findings.gbest,
-        run_fun=findings.gbest_score,
+        dict.fromkeys(_FIRST_FIELDS),
         run_violation=np.zeros(runs, job.shape.dtype),
         run_feasible=np.ones(runs, np.bool_),
         run_nit=nit,
@@ -82,25 +85,18 @@ def best_of(findings: Findings, job: Job) -> int:
     return best_run(*scores.T) if job.shape.constrained else best_run(scores, None)
 
 
-def best_fields(
-    runs: Result, best: int, constr: list[NDArray[Any]] | None, stopping: Stopping, rule: str
-) -> Result:
+def fill_best(result: Result, best: int, constr: list[NDArray[Any]] | None, rule: str) -> None:
     """`constr` has the best point's violations of each constraint, if there are constraints."""
-    result = Result(
-        x=runs["run_x"][best].copy(),
-        fun=runs["run_fun"].item(best),
-        violation=runs["run_violation"].item(best),
-        nit=runs["run_nit"].item(best),
-        nfev=runs["run_nfev"].item(best),
-        stopped_by=rule if rule == "interrupt" else runs["run_stopped_by"][best],
-        interrupted=rule == "interrupt",
-        target=stopping.target,
-    )
+    result["x"] = result["run_x"][best].copy()
+    result["fun"] = result["run_fun"].item(best)
+    result["violation"] = result["run_violation"].item(best)
+    result["nit"] = result["run_nit"].item(best)
+    result["nfev"] = result["run_nfev"].item(best)
+    result["interrupted"] = rule == "interrupt"
+    result["stopped_by"] = rule if rule == "interrupt" else result["run_stopped_by"][best]
     if constr is not None:
         largest = float(np.max(np.concatenate([[0.0], *constr])))
         result.update(constr=constr, maxcv=largest, constr_violation=largest)
-    result.update(runs)
-    return result
 
 
 def judge(result: Result, stopping: Stopping) -> None:

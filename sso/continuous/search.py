@@ -26,7 +26,7 @@ class Search:
         self.whole = True  # whether the swarm stands between two generations, and so can be saved
         self.unchecked = False  # if set, the kernels' files are checked during the first launch
         self.started = time.perf_counter()
-        self._fetched: tuple[Findings, Result, dict[str, object]] | None = None
+        self._fetched: tuple[Findings, Result] | None = None
         swarm.take_inputs(task.inputs)
         if stopping.for_each_run:
             swarm.stop_at(engine_target(stopping.target, task.problem), stopping.patience)
@@ -35,7 +35,7 @@ class Search:
         """Does the generations up to `last`, and waits for them."""
         swarm, is_final = self.swarm, last == self.stopping.generations
         self.whole = False
-        swarm.enqueue(self.done + 1, last)
+        swarm.enqueue_all(swarm.job.plan.launches(self.done + 1, last))
         # A card is busy now, so this check and the start of `_fetch` cost no time.
         if self.unchecked:
             self.unchecked = False
@@ -70,14 +70,14 @@ class Search:
     def result(self, rule: str) -> Result:
         """As of now, if `rule` ends the runs that have not ended themselves."""
         job = self.swarm.job
-        findings, runs, description = self._fetched or self._fetch(self.done)
+        findings, result = self._fetched or self._fetch(self.done)
         self._fetched = None  # the result keeps that memory
-        outcome.fill_runs(runs, findings, job, self.stopping, rule)
+        outcome.fill_runs(result, findings, job, self.stopping, rule)
         best = outcome.best_of(findings, job)
-        constr = self._complete(runs, findings, best, rule)
-        result = outcome.best_fields(runs, best, constr, self.stopping, rule)
-        result.update(description, seconds=time.perf_counter() - self.started, compile_seconds=0.0)
+        constr = self._complete(result, findings, best, rule)
+        outcome.fill_best(result, best, constr, rule)
         outcome.judge(result, self.stopping)
+        result["seconds"] = time.perf_counter() - self.started
         return result
 
     def _complete(
@@ -86,10 +86,11 @@ class Search:
         """Adds to the runs what the device does not know, and gives the best point's `constr`."""
         return [findings.violations[best].copy()] if self.swarm.job.shape.constraints else None
 
-    def _fetch(self, done: int) -> tuple[Findings, Result, dict[str, object]]:
+    def _fetch(self, done: int) -> tuple[Findings, Result]:
         swarm = self.swarm
         findings = swarm.room_for_findings()
-        description = outcome.description(swarm.job, self.task.name, self.seed, swarm.backend)
-        runs = outcome.expected_runs(findings, swarm.job, done)
+        result = outcome.blank_result(swarm.job, done)
+        result.update(outcome.description(swarm.job, self.task.name, self.seed, swarm.backend))
+        result.update(target=self.stopping.target, seconds=0.0, compile_seconds=0.0)
         swarm.fetch(findings)
-        return findings, runs, description
+        return findings, result

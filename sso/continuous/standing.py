@@ -1,5 +1,6 @@
 """Where each run stands, from what the device keeps. It mirrors kernels/swarm/stopping.cuh."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,8 +53,8 @@ def standing_of(
 def best_run(values: Reals, violations: Reals | None) -> int:
     """By the feasibility rules. NaN is worst, and a tie goes to the first."""
     if violations is None:
-        best = values.argmin()
-        if values[best] == values[best]:
-            return int(best)
+        best = int(values.argmin())
+        if not math.isnan(values.item(best)):
+            return best
         violations = np.zeros_like(values)
     return int(np.lexsort((np.where(violations == 0, values, 0), violations))[0])

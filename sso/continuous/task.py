@@ -1,6 +1,7 @@
 """A task: all that the user says about what is to be solved, checked."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,11 +18,13 @@ from sso.continuous.inputs import (
     device_args,
     starting_points,
 )
-from sso.continuous.objectives import Objective, ObjectiveLike, python_objective
+from sso.continuous.objectives import Objective, ObjectiveLike, load_objective, python_objective
 from sso.continuous.problem import Problem, make_problem
 from sso.errors import SettingError
 
 AnyObjective = ObjectiveLike | Callable[..., Any]
+
+_NONE = ()
 
 
 class Task(NamedTuple):
@@ -48,6 +51,15 @@ def make_task(
     workers: int | Map = 1,
     arrays: str = "numpy",
 ) -> Task:
+    if (
+        type(objective) is str
+        and type(dim) is int
+        and (dtype is None or type(dtype) is str)
+        and bounds is shift is x0 is integrality is maximize is None
+        and args is constraints is _NONE
+        and (equality_tol, workers, arrays) == (DEFAULT_EQUALITY_TOL, 1, "numpy")
+    ):
+        return _plain_task(load_objective(objective), dim, dtype)
     args, function = as_tuple(args), None
     if callable(objective):
         function = PythonFunction(objective, args, vectorized, workers, arrays)
@@ -67,6 +79,12 @@ def make_task(
         return Task(problem, inputs, name, function)
     checked = make_constraints(constraints, problem.dim, flag("vectorized", vectorized), tolerance)
     return Task(problem._replace(python_constraints=True), inputs, name, function, checked)
+
+
+@lru_cache(maxsize=64)
+def _plain_task(objective: Objective, dim: int, dtype: str | None) -> Task:
+    """For the calls that are over in a millisecond, where checking again would show."""
+    return make_task(objective, None, dim, dtype)
 
 
 def _is_one_pair(bounds: Any) -> bool:

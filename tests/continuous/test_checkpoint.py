@@ -4,6 +4,7 @@ import contextlib
 import json
 import shutil
 import signal
+import types
 
 import numpy as np
 import pytest
@@ -199,6 +200,16 @@ def test_another_function_data_or_constraint_is_refused(backend, file):
     for change in ({"objective": around(2)}, {"args": (2,)}, {"constraints": below(-4)}):
         with refused_untouched(file, "gave other values"):
             sso.minimize(**settings | change)
+
+
+def test_a_change_in_a_module_that_the_function_reads_is_refused(file):
+    config = types.ModuleType("config")
+    config.__file__, config.centre = "config.py", 1
+    settings = {"objective": lambda x: abs(x - config.centre).sum(), **SMALL, "generations": 5}
+    sso.minimize(**settings, checkpoint=file)
+    config.centre = 2
+    with refused_untouched(file, "gave other values"):
+        sso.minimize(**settings, checkpoint=file)
 
 
 def test_an_own_file_may_move_and_gain_comments_but_not_change(cpu, file):
