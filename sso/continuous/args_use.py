@@ -15,22 +15,26 @@ class ArgsUse(NamedTuple):
 
 
 def find_args_use(code: str, parameter_lists: dict[str, str], kind: str) -> ArgsUse:
-    def last_parameters(type_pattern: str) -> set[str]:
-        lists = parameter_lists.values()
-        found = (re.search(rf",[^,]*\b{type_pattern}\W+(\w+)\s*$", text) for text in lists)
-        return {each[1] for each in found if each}
-
-    arrays, pointers = last_parameters("Args"), last_parameters(r"const\s+real\s*(?=\*)")
+    # Any function may have one more parameter than it must. Only a term's count varies.
+    extras = [
+        text.rpartition(",")[2]
+        for name, text in parameter_lists.items()
+        if text.count(",") > (2 if name == "constraints" else 1)
+    ]
+    arrays = {_name_in(text) for text in extras if re.search(r"\bArgs\b", text)}
+    pointers = {_name_in(text) for text in extras if re.search(r"[*\[]", text)}
 
     def arrays_read(then: str) -> frozenset[int]:
         patterns = (rf"\b{name}\s*\[\s*(\d+)\s*\]{then}" for name in arrays)
         return frozenset(int(k) for pattern in patterns for k in re.findall(pattern, code))
 
     # sample(x, dim, n, args), or term(x, ..., i, dim, args).
-    names = re.findall(r"(\w+)\s*(?:,|$)", parameter_lists[kind].strip())
+    names = list(map(_name_in, parameter_lists[kind].split(",")))
     place = 2 if kind == "sample" else len(names) - 3
     index = names[place] if kind != "evaluate" and 0 < place < len(names) else None
-    reads_first = kind == "sample" or any(re.search(rf"\b{name}\s*\[", code) for name in pointers)
+    reads_first = kind == "sample" or any(
+        re.search(rf"\b{name}\s*\[[^]]", code) for name in pointers
+    )
     needed = 1 + max(arrays_read(""), default=0 if reads_first else -1)
     return ArgsUse(
         taken=bool(arrays or pointers or needed),
@@ -38,3 +42,7 @@ def find_args_use(code: str, parameter_lists: dict[str, str], kind: str) -> Args
         read_by_index=arrays_read(rf"\s*[\[(]\s*{index}\s*[\],]") if index else frozenset(),
         reach=max(0, place - 1),
     )
+
+
+def _name_in(parameter: str) -> str:
+    return str(["", *re.findall(r"\w+", parameter)][-1])

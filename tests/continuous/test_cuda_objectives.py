@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import sso
+from sso.continuous.objectives import load_objective
 from sso.runtime.sources import KERNELS
 from tests.support.common import FILES, WHOLE_OUTCOME, assert_same_bits
 
@@ -115,6 +116,15 @@ def test_a_matrix_and_the_arrays_end_to_end(backend):
     assert sso.evaluate(source, [1], args=(matrix, 7), backend=backend) == 7625
     pointer = "DEVICE real evaluate(const real* x, int dim, const real* data) { return data[1]; }"
     assert sso.evaluate(pointer, [1], args=np.array([3, 4]), backend=backend) == 4
+
+
+@pytest.mark.parametrize(
+    "parameter", ["const real* __restrict__ data", "real const *data", "const real data[]"]
+)
+def test_any_spelling_of_the_pointer_takes_args(parameter):
+    source = f"DEVICE real evaluate(const real* x, int dim, {parameter}) {{ return data[0]; }}"
+    assert load_objective(source).args[:2] == (True, 1)
+    assert load_objective(source.replace("data[0]", "0")).args[:2] == (True, 0)
 
 
 @pytest.mark.parametrize(
