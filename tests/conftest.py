@@ -16,6 +16,9 @@ from tests.support.fibers import FiberBackend
 def pytest_configure(config):
     # Workers and child processes inherit these. Idle OpenMP threads must not spin on shared cores.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    # C's own <math.h> in place of libstdc++'s, which takes a third of each of hundreds of compiles.
+    if shutil.which("g++"):
+        os.environ.setdefault("CXX", "g++ -D_GLIBCXX_INCLUDE_NEXT_C_HEADERS")
     if "SSO_CACHE_DIR" not in os.environ:
         folder = os.environ["SSO_CACHE_DIR"] = tempfile.mkdtemp(prefix="sso-test-cache-")
         config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))

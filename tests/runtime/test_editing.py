@@ -120,7 +120,9 @@ def test_a_path_stays_text(backend, tmp_path):
     assert sso.minimize(objective, dim=1, generations=0, backend=backend).fun == 7
 
 
-def test_an_objective_may_use_any_name_and_library_maths(backend, tmp_path):
+def test_an_objective_may_use_any_name_and_library_maths(backend, tmp_path, monkeypatch):
+    monkeypatch.delenv("CXX", raising=False)  # for the headers that users get
+    backend = type(backend)()
     objective = tmp_path / "names.cu"
     objective.write_text(
         "__device__ const float lane[2][1] = {{2}, {3}};\n"
