@@ -95,9 +95,9 @@ def peer_contender(name: str, multiscale: bool = False) -> Contender:
 def can_run(name: str, workload: Workload) -> bool:
     if name in OURS or name == "jax":
         return True
-    usual = (workload.objective, workload.dtype) == ("rosenbrock", "float32")
     if workload.multiscale:
         return False
+    usual = (workload.objective, workload.dtype) == ("rosenbrock", "float32")
     return usual and (name != "evox" or workload.runs == 1)
 
 

@@ -1,4 +1,4 @@
-// When `target` and `patience` end a run. sso/stopping.py makes the same decision for the result.
+// When `target` and `patience` end a run. sso/continuous/standing.py mirrors it for the result.
 //
 // The end follows from gBest's score and the generation in which gBest last changed, so a run
 // stops in the same generation on every engine, wherever launches end.
