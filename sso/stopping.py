@@ -43,6 +43,10 @@ class Stopping(NamedTuple):
                 )
             case "max_evals":
                 return f"Stopped by max_evals {after}: another would pass {self.max_evals}."
+            case "optimum":
+                return f"Stopped {after}: no solution can cost less."
+            case "local_optimum":
+                return f"Stopped at a local optimum {after}."
             case "max_time":
                 return f"Stopped by max_time ({self.max_time:g} s) {after}."
             case "callback":
@@ -68,7 +72,7 @@ def check_stopping(
         has_budget = max_evals is not None or (max_time is not None and max_time < math.inf)
         generations = MOST_GENERATIONS if has_budget else DEFAULT_GENERATIONS
     generations = whole_number("generations", generations, 0, MOST_GENERATIONS)
-    budget = None if max_evals is None else _budget(max_evals, pop)
+    budget = None if max_evals is None else check_budget(max_evals, pop)
     if budget is not None and budget // pop - 1 <= generations:
         generations = budget // pop - 1
     else:
@@ -82,7 +86,7 @@ def check_stopping(
     return Stopping(generations, target, patience, budget, max_time, asks_to_stop, every)
 
 
-def _budget(max_evals: float, pop: int) -> int:
+def check_budget(max_evals: float, pop: int) -> int:
     is_whole = isinstance(max_evals, float) and max_evals.is_integer()  # such as 1e5
     budget = whole_number("max_evals", int(max_evals) if is_whole else max_evals, 1)
     if budget < pop:

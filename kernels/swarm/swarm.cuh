@@ -145,7 +145,7 @@ DEVICE bool replaces_pbest(Score score, Score old_score) {
 
 // History keeps every generation up to 1,024, then every second up to 2,048, and so on. With an
 // odd number of slots, each new sample lands on one that the doubled stride has just dropped, so
-// nothing is ever moved. sso/continuous/history.py reads it.
+// nothing is ever moved. sso/history.py reads it.
 constexpr u32 HISTORY_CAPACITY = 1025;
 
 DEVICE bool history_keeps(u32 generation) {

@@ -2,10 +2,10 @@
 
 import argparse
 
+from sso.checkpoint_file import DEFAULT_SECONDS
 from sso.cli.algorithm_flags import chosen_algorithm, chosen_swarms
 from sso.cli.flags import add_job_flags, chosen_problem
 from sso.cli.output import FAILED, INTERRUPTED, print_json
-from sso.continuous.checkpoint import DEFAULT_SECONDS
 from sso.continuous.minimize import minimize
 from sso.figures import check_plot_file, convergence_figure, save_figure
 

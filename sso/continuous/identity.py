@@ -1,6 +1,5 @@
 """What makes two calls the same problem, so that one may resume the other."""
 
-import hashlib
 import sys
 import types
 from collections.abc import Iterator
@@ -9,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from sso.checkpoint_file import digest_of
 from sso.continuous.algorithms import ALGORITHMS, Algorithm
 from sso.continuous.multiswarm import Swarms
 from sso.continuous.task import Task
 from sso.runtime.render import bare_code
-
-DIGEST_PREFIX = "sha256:"
 
 _DEEPEST = 4  # of functions that call functions
 
@@ -30,7 +28,7 @@ def identity_of(
         objective_id = "a Python function" if task.function else task.name
     else:
         objective_id = (
-            objective.name if objective.built_in else _digest(bare_code(objective.source))
+            objective.name if objective.built_in else digest_of(bare_code(objective.source))
         )
     built_in_rule = type(algorithm) in ALGORITHMS.values()
     settings = algorithm.describe(rule.with_defaults(algorithm.parameters()))
@@ -43,15 +41,17 @@ def identity_of(
         "objective": objective_id,
         "dim": dim,
         "dtype": problem.dtype.name,
-        "bounds": _digest(np.broadcast_to(box.asked + 0.0, (dim, 2))),
-        "integrality": _digest(np.broadcast_to(False if box.integer is None else box.integer, dim)),
+        "bounds": digest_of(np.broadcast_to(box.asked + 0.0, (dim, 2))),
+        "integrality": digest_of(
+            np.broadcast_to(False if box.integer is None else box.integer, dim)
+        ),
         "maximize": problem.maximize,
         "shift": problem.shift,
-        "args": _digest(inputs.args),
-        "x0": _digest(inputs.x0),
+        "args": digest_of(inputs.args),
+        "x0": digest_of(inputs.x0),
         "equality_tol": inputs.equality_tol,
-        "constraints": _digest(constraints),
-        "algorithm": algorithm.name if built_in_rule else _digest(bare_code(rule.source)),
+        "constraints": digest_of(constraints),
+        "algorithm": algorithm.name if built_in_rule else digest_of(bare_code(rule.source)),
         "pop": algorithm.pop,
         **{f"parameter {name}": repr(value) for name, value in settings.items()},
         # None also matches a file that does not have the entry.
@@ -67,8 +67,8 @@ def code_fingerprint(task: Task) -> str:
     """Of the code that `identity_of` leaves out. Another one may still give the same values."""
     functions = [each.function for each in task.constraints]
     if task.function:
-        return _digest(list(_traits([task.function.function, task.function.args, functions], 0)))
-    return _digest(bare_code(task.problem.objective.source), list(_traits(functions, 0)))
+        return digest_of(list(_traits([task.function.function, task.function.args, functions], 0)))
+    return digest_of(bare_code(task.problem.objective.source), list(_traits(functions, 0)))
 
 
 def _traits(value: Any, depth: int) -> Iterator[Any]:
@@ -123,20 +123,3 @@ def _names(code: types.CodeType) -> Iterator[str]:
 
 def _dense(matrix: Any) -> Any:
     return matrix.toarray().astype(np.float64) if hasattr(matrix, "toarray") else matrix
-
-
-def _digest(*values: Any) -> str:
-    digest = hashlib.sha256()
-
-    def add(value: Any) -> None:
-        if isinstance(value, tuple | list):
-            digest.update(f"[{len(value)}".encode())
-            for item in value:
-                add(item)
-        elif isinstance(value, np.ndarray):
-            digest.update(f"{value.dtype.str}{value.shape}".encode() + value.tobytes())
-        else:
-            digest.update(ascii(value).encode())
-
-    add(values)
-    return DIGEST_PREFIX + digest.hexdigest()

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sso import history
 from sso.checks import whole_number
-from sso.continuous import history
 from sso.continuous.algorithms import Algorithm
 from sso.continuous.engines.choose import choose_plan
 from sso.continuous.engines.plan import Plan, Wishes

@@ -5,10 +5,11 @@ from typing import Any, NoReturn
 
 from numpy.typing import ArrayLike, DTypeLike
 
+from sso.checkpoint_file import DEFAULT_SECONDS
 from sso.continuous.algorithms import DEFAULT_ALGORITHM, AlgorithmLike, as_algorithm
 from sso.continuous.building import build_and_run
 from sso.continuous.callables import Map
-from sso.continuous.checkpoint import DEFAULT_SECONDS, Checkpoint
+from sso.continuous.checkpoint import Checkpoint
 from sso.continuous.engines.choose import check_wishes
 from sso.continuous.foreign_keywords import refuse_keyword
 from sso.continuous.inputs import DEFAULT_EQUALITY_TOL

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from sso.archive import Arrays
+from sso.checkpoint_file import FOREIGN
 from sso.continuous.bounds import Reals
 from sso.continuous.constraints import total_violation
 from sso.continuous.hosted import HostedSearch
-from sso.continuous.identity import DIGEST_PREFIX
 from sso.continuous.multiswarm import SlicedSwarms
 from sso.continuous.phases import score_points
 from sso.continuous.search import Search
@@ -17,18 +17,7 @@ from sso.continuous.standing import split_scores
 from sso.continuous.task import Task
 from sso.stopping import Stopping
 
-_FOREIGN = "it is from another problem, as"
 _POINTS_PROBED = 4
-
-
-def other_identity(stored: dict[str, Any], identity: dict[str, Any]) -> str | None:
-    for name, ours in identity.items():
-        if (theirs := stored.get(name)) == ours:
-            continue
-        if DIGEST_PREFIX in f"{theirs}{ours}":
-            return f"{_FOREIGN} it differs in its {name}"
-        return f"{_FOREIGN} its {name} is {theirs}, and this call's is {ours}"
-    return None
 
 
 def other_stopping(
@@ -89,7 +78,7 @@ def other_values(arrays: Arrays, search: Search) -> str | None:
         now = score()
         # A noisy function differs even from itself, so its values prove nothing.
         if not _close(now, then, shape.dtype) and _close(score(), now, shape.dtype):
-            return f"{_FOREIGN} its {name} gave other values"
+            return f"{FOREIGN} its {name} gave other values"
     return None
 
 

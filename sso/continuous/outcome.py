@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sso.continuous.history import read_history
 from sso.continuous.job import Job
 from sso.continuous.multiswarm import is_asynchronous
 from sso.continuous.standing import best_run, split_scores, standing_of
 from sso.continuous.swarm import Findings
+from sso.history import read_history
 from sso.result import Result
 from sso.runtime.backend import Backend
 from sso.stopping import Stopping

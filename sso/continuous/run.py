@@ -1,8 +1,5 @@
 """Runs a job from its first population, or from a checkpoint, until a rule stops it."""
 
-import copy
-import math
-import time
 from contextlib import nullcontext
 from typing import NamedTuple
 
@@ -13,11 +10,11 @@ from sso.continuous.naive import Evaluator
 from sso.continuous.search import Search
 from sso.continuous.swarm import place_swarm
 from sso.continuous.task import Task
+from sso.driving import drive
 from sso.pacing import HeldInterrupt, Pace
-from sso.progress import Progress
 from sso.result import Result
 from sso.runtime.backend import Backend, Module
-from sso.stopping import MOST_GENERATIONS, Stopping
+from sso.stopping import Stopping
 
 
 class Built(NamedTuple):
@@ -52,79 +49,9 @@ def run_job(built: Built, call: Call, unchecked: bool) -> Result:
             search.unchecked = unchecked
         if checkpoint:
             checkpoint.restore(search)
-        total = stopping.generations if stopping.generations < MOST_GENERATIONS else None
-        progress = Progress(call.progress, total)
-        try:
-            rule = _until_stopped(search, built.pace, interrupt, checkpoint, progress)
-        finally:
-            if checkpoint:
-                interrupt.deaf = True
-                checkpoint.save(search)
-                interrupt.deaf = False
-            progress.close()
+        rule = drive(search, built.pace, interrupt, checkpoint, call.progress)
         if isinstance(search, HostedSearch):
             search.keep_what_was_cut_short()
         if search.done < 0:
             raise KeyboardInterrupt  # before any point had a value
         return search.result(rule)
-
-
-def _until_stopped(
-    search: Search,
-    pace: Pace,
-    interrupt: HeldInterrupt,
-    checkpoint: Checkpoint | None,
-    progress: Progress,
-) -> str:
-    """Returns the rule that ended the call."""
-    stopping, shared_pace = search.stopping, pace
-    out_of_generations = "generations" if stopping.max_evals is None else "max_evals"
-    deadline = search.started + (stopping.max_time or math.inf)
-    if search.done >= 0 and (search.done == stopping.generations or _all_stopped(search)):
-        return out_of_generations
-    while True:
-        before, started = search.done, time.perf_counter()
-        steps = min(pace.steps_within(deadline - started), search.most_steps)
-        last = min(before + steps, stopping.generations)
-        if stopping.callback:
-            every = stopping.callback_every
-            last = min(last, (max(before, 0) // every + 1) * every)
-        search.advance(last)
-        now = time.perf_counter()
-        if search.done == before:
-            return "interrupt" if interrupt.heard else "max_time"
-
-        finished = last == stopping.generations
-        if stopping.for_each_run:
-            standing = search.standing()
-            if standing.stopped.all():
-                finished, search.done = True, int(standing.generations.max())
-            if standing.stopped.any() and pace is shared_pace:
-                pace = copy.copy(pace)  # from now on, slices are quicker than a later call's
-        pace.observe(last - before, now - started)
-
-        try:
-            if _callback_stops(search) and not finished:
-                return "callback"
-        except KeyboardInterrupt:
-            interrupt.heard = True
-        if interrupt.heard:
-            return "interrupt"
-        if finished:
-            return out_of_generations
-        if now >= deadline:
-            return "max_time"
-        progress.show(last, now, search.best_value)
-        if checkpoint:
-            checkpoint.save_if_due(search)
-
-
-def _all_stopped(search: Search) -> bool:
-    return search.stopping.for_each_run and bool(search.standing().stopped.all())
-
-
-def _callback_stops(search: Search) -> bool:
-    callback, every = search.stopping.callback, search.stopping.callback_every
-    if callback is None or search.done == 0 or search.done % every:
-        return False
-    return callback(search.result("running"))

@@ -26,6 +26,7 @@ class Search:
         self.swarm, self.task, self.seed, self.stopping = swarm, task, seed, stopping
         self.done = -1  # the last generation; 0 is the first population
         self.whole = True  # whether the swarm stands between two generations, and so can be saved
+        self.runs_end_apart = stopping.for_each_run
         self.unchecked = False  # if set, the kernels' files are checked during the first launch
         self.started = time.perf_counter()
         self._fetched: tuple[Findings, Result] | None = None

@@ -1,9 +1,9 @@
-"""Reads the history that `record_history` in kernels/swarm/swarm.cuh writes."""
+"""Reads a history as kernels write it. `record_history` in kernels/swarm/swarm.cuh says how."""
+
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from sso.continuous.bounds import Reals
 
 CAPACITY = 1025
 
@@ -18,7 +18,9 @@ def sampled_generations(generations: int) -> NDArray[np.int64]:
     return np.arange(0, generations + 1, stride, dtype=np.int64)
 
 
-def read_history(slots: Reals, final: Reals, generations: int) -> tuple[Reals, NDArray[np.int64]]:
+def read_history(
+    slots: NDArray[Any], final: NDArray[Any], generations: int
+) -> tuple[NDArray[Any], NDArray[np.int64]]:
     """Each run's best so far, and the generation of each sample. The last one is always there."""
     sampled = sampled_generations(generations)
     if generations < CAPACITY:
