@@ -16,6 +16,16 @@ from sso.continuous.multiswarm import IndependentSwarms, Islands, SharedBest, Sl
 from sso.continuous.objectives import objective_names
 from sso.continuous.phases import evaluate, staged_swarm
 from sso.continuous.problem import optimum
+from sso.discrete.algorithms import ILS, HillClimb, LocalSearch, Memetic, Tabu
+from sso.discrete.formats.files import load, load_solution, save, save_solution
+from sso.discrete.problems.base import Problem
+from sso.discrete.problems.custom import CustomProblem
+from sso.discrete.problems.golomb import Golomb
+from sso.discrete.problems.perceptron import Perceptron
+from sso.discrete.problems.qap import QAP
+from sso.discrete.problems.tsp import TSP
+from sso.discrete.problems.weierstrass import Weierstrass
+from sso.discrete.solve import solve
 from sso.errors import (
     BackendError,
     CheckpointError,
@@ -38,8 +48,11 @@ __version__ = "0.1.0"
 __all__ = [
     "DE",
     "GA",
+    "ILS",
     "PSO",
+    "QAP",
     "SSO",
+    "TSP",
     "Algorithm",
     "Backend",
     "BackendError",
@@ -47,12 +60,19 @@ __all__ = [
     "CompileError",
     "CpuBackend",
     "CudaBackend",
+    "CustomProblem",
+    "Golomb",
     "GpuUnusableWarning",
+    "HillClimb",
     "IndependentSwarms",
     "Islands",
     "LaunchRefusedError",
+    "LocalSearch",
+    "Memetic",
     "MultiscaleSSO",
     "Optimizer",
+    "Perceptron",
+    "Problem",
     "Result",
     "Rule",
     "SequentialSSO",
@@ -62,10 +82,17 @@ __all__ = [
     "SizeError",
     "SlicedSwarms",
     "SsoError",
+    "Tabu",
+    "Weierstrass",
     "choose_backend",
     "evaluate",
+    "load",
+    "load_solution",
     "minimize",
     "objective_names",
     "optimum",
+    "save",
+    "save_solution",
+    "solve",
     "staged_swarm",
 ]

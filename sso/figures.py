@@ -68,11 +68,20 @@ def draw_convergence(axes: Axes, result: Result) -> None:
         axes.legend(frameon=False, loc="lower right" if result.get("maximize") else "upper right")
     fit_scale(axes, [result])
     axes.set(xlabel="Generation", ylabel="Best value so far")
+    members = "searches" if "neighbourhood" in result.algorithm else "particles"
     title = (
         f"{result.algorithm['name']} on {result.objective}: {len(result.x)} variables, "
-        f"{result.algorithm['pop']} particles, {runs} run{'s' if runs > 1 else ''}"
+        f"{result.algorithm['pop']} {members}, {runs} run{'s' if runs > 1 else ''}"
     )
     axes.set_title(title, parse_math=False)
+
+
+def new_axes() -> Axes:
+    """On a pyplot figure, which a notebook shows."""
+    require_matplotlib()
+    from matplotlib import pyplot
+
+    return pyplot.subplots(layout="constrained")[1]
 
 
 def new_panels(count: int, columns: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:

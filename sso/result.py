@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sso.errors import SettingError
-from sso.figures import draw_convergence, require_matplotlib
+from sso.figures import draw_convergence, new_axes
 from sso.summary import brief, statistics_of
 
 if TYPE_CHECKING:
@@ -40,11 +40,7 @@ class Result(dict[str, Any]):
 
     def plot(self, axes: "Axes | None" = None) -> "Axes":
         """Draws the convergence curves, on a new pyplot figure unless `axes` is given."""
-        if axes is None:
-            require_matplotlib()
-            from matplotlib import pyplot
-
-            _, axes = pyplot.subplots(layout="constrained")
+        axes = axes or new_axes()
         draw_convergence(axes, self)
         return axes
 

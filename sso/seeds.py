@@ -1,4 +1,4 @@
-"""Which seed a call uses."""
+"""Which seed and which run indices a call uses."""
 
 import os
 from typing import TypeAlias
@@ -6,8 +6,10 @@ from typing import TypeAlias
 import numpy as np
 
 from sso.checks import whole_number
+from sso.errors import SizeError
 
 LARGEST_SEED = 2**64 - 1
+RUN_INDICES = 2**32
 
 Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
 
@@ -19,3 +21,8 @@ def choose_seed(given: Seed, stored: int | None = None) -> int:
         drawn = getattr(seed, "bytes", os.urandom)(8)
         return int.from_bytes(drawn, "little") >> 11  # 53 bits, which every JSON reader keeps
     return whole_number("seed", seed, 0, LARGEST_SEED)
+
+
+def check_run_indices(runs: int, first_run: int) -> None:
+    if first_run + runs > RUN_INDICES:
+        raise SizeError(f"first_run + runs must be at most {RUN_INDICES:,}")

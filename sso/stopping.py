@@ -19,7 +19,7 @@ class Stopping(NamedTuple):
     generations: int  # the most that any rule allows
     target: float | None = None
     patience: int | None = None
-    max_evals: int | None = None  # only if it is what limits the generations
+    max_evals: int | None = None  # for `minimize`, only if it is what limits the generations
     max_time: float | None = None
     callback: Callable[[Result], bool] | None = None  # true to stop
     callback_every: int = 1
@@ -28,6 +28,17 @@ class Stopping(NamedTuple):
     def for_each_run(self) -> bool:
         """Whether the runs of a call may end in different generations."""
         return self.target is not None or self.patience is not None
+
+    def ending_of(self, result: Result) -> str:
+        """Why its best run ended, and how the runs fared against the target."""
+        ending = self.message(result["stopped_by"], result["nit"])
+        if self.target is not None:
+            reached, runs = result["run_stopped_by"].count("target"), len(result["run_fun"])
+            if runs > 1:
+                ending += f" {reached} of {runs} runs reached the target."
+            elif not reached:
+                ending += " The target was not reached."
+        return ending
 
     def message(self, rule: str, generations: int) -> str:
         count = f"{generations} generation{'' if generations == 1 else 's'}"

@@ -34,7 +34,7 @@ def brief(result: Fields) -> str:
 def _what_ran(result: Fields) -> list[tuple[str, str]]:
     problem = [result["objective"], f"{len(result['x'])} variables", result["dtype"]]
     problem += ["maximized"] * result["maximize"]
-    problem += [] if result["shift"] is None else [f"shift {result['shift']}"]
+    problem += [] if result.get("shift") is None else [f"shift {result['shift']}"]
     problem += ["fast maths"] * result.get("fast_math", False)
     fewest, most = result["run_nfev"].min(), result["run_nfev"].max()
     evaluations = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
@@ -58,7 +58,8 @@ def _in_words(settings: Fields) -> str:
 def _what_was_found(result: Fields) -> list[tuple[str, str]]:
     # Reliabilities differ only in their last digits.
     digits = 8 if result["dtype"] == "float32" else 12
-    rows = [("fun", f"{result['fun']:.{digits}g}")]
+    fun = result["fun"]
+    rows = [("fun", str(fun) if isinstance(fun, int) else f"{fun:.{digits}g}")]
     if "constr" in result:
         rows.append(("violation", f"{result['violation']:.6g}"))
     if len(result["run_fun"]) > 1:
@@ -67,7 +68,8 @@ def _what_was_found(result: Fields) -> list[tuple[str, str]]:
         if len(reached):
             median = f"{np.median(reached):,.0f} evaluations"
             rows.append(("target", f"{len(reached)} runs reached it, after a median of {median}"))
-    x = np.array2string(result["x"], precision=6, threshold=10, edgeitems=3, max_line_width=200)
+    shown = 40 if result["x"].dtype.kind == "i" else 10
+    x = np.array2string(result["x"], precision=6, threshold=shown, edgeitems=3, max_line_width=200)
     return [*rows, ("x", x), ("status", result["message"])]
 
 

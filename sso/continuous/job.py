@@ -18,9 +18,8 @@ from sso.continuous.problem import Problem
 from sso.errors import SettingError, SizeError
 from sso.runtime.backend import Backend, Hardware
 from sso.runtime.render import Recipe
+from sso.seeds import check_run_indices
 from sso.stopping import MOST_GENERATIONS
-
-RUN_INDICES = 2**32
 
 
 class Job(NamedTuple):
@@ -53,8 +52,7 @@ class Job(NamedTuple):
         runs, pop = self.shape.runs, self.shape.pop
         if runs * pop > MOST_PARTICLES:
             raise SizeError(f"runs x pop must be at most {MOST_PARTICLES:,}, not {runs * pop:,}")
-        if self.first_run + runs > RUN_INDICES:
-            raise SizeError(f"first_run + runs must be at most {RUN_INDICES:,}")
+        check_run_indices(runs, self.first_run)
 
 
 def check_counts(generations: int, runs: int, first_run: int) -> tuple[int, int, int]:

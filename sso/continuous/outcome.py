@@ -105,14 +105,7 @@ def fill_best(result: Result, best: int, constr: list[NDArray[Any]] | None, rule
 
 def judge(result: Result, stopping: Stopping) -> None:
     """Adds `success` and `message`."""
-    rule = result["stopped_by"]
-    ending = stopping.message(rule, result["nit"])
-    if stopping.target is not None:
-        reached, runs = result["run_stopped_by"].count("target"), len(result["run_fun"])
-        if runs > 1:
-            ending += f" {reached} of {runs} runs reached the target."
-        elif not reached:
-            ending += " The target was not reached."
+    rule, ending = result["stopped_by"], stopping.ending_of(result)
     if not result["reproducible"]:
         ending += " Migration was asynchronous, so this seed may give another result next time."
     fault = _fault(result)

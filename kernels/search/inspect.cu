@@ -1,0 +1,35 @@
+// Looks at one solution, for `problem.cost` and `problem.check`. One team does each kernel.
+#include "room.cuh"
+
+// Takes x0 into the first room, and answers with its cost.
+KERNEL(1024) FLATTENED void take_solution(const Job job) {
+    for_my_searches(job, [&](Team& team, int) {
+        Room room(job, 0, worst<Cost>());
+        copy(team, room.x(), job.x0, job.n);
+        team.sync();
+        const Cost cost = room.take_stock(team);
+        if (team.rank() == 0) *(Cost*)job.answers = cost;
+    });
+}
+
+// The first answer is x's cost, and the second the index of a move. This writes the move's verdict
+// after them, and then makes the move. `found` gets the new x.
+KERNEL(1024) FLATTENED void try_move(const Job job) {
+    for_my_searches(job, [&](Team& team, int) {
+        Room room(job, 0, worst<Cost>());
+        Cost* const answers = (Cost*)job.answers;
+        room.problem.current = answers[0];
+        room.problem.moves.word = u32(job.seed);
+        const Move move = room.moves().at(Index(answers[1]));
+        const Change change = room.problem.change(move, worst<Change>());
+        const Change bar = change + (IS_WHOLE<Cost> ? 1 : Change(1e-9 * larger(change, -change) + 1e-300));
+        const Change tight = room.problem.may_beat(move, bar) ? room.problem.change(move, bar) : bar;
+        team.sync();
+        room.make_move(team, {change, move.index}, [&](Move) {
+            answers[2] = change;
+            answers[3] = tight;
+        });
+        team.sync();
+        copy(team, job.found, room.x(), job.n);
+    });
+}

@@ -1,0 +1,111 @@
+// A search's working memory, and the scan for its best move.
+//
+// A room holds x, the tabu stamps and the problem's notes. It lies in a block's shared memory if
+// ON_CHIP, and otherwise in job.rooms. With SHARED_DATA the instance is copied to the chip too.
+#pragma once
+
+#include "../common/cooperative.cuh"
+#include "basics.cuh"
+
+// The entries that a run still has to try, given its best cost.
+DEVICE Neighbourhood moves_for(const Job& job, Cost record, Value* x = nullptr) {
+    Neighbourhood moves{};
+    moves.n = job.n;
+    moves.lower = Value(job.lower);
+    moves.upper = larger(moves.lower, smaller(Value(job.upper), Problem::highest_value(record)));
+    moves.x = x;
+    return moves;
+}
+
+DEVICE char* chip_memory() {
+#if ON_CHIP || SHARED_DATA
+    return (char*)launch_shared_memory();
+#else
+    return nullptr;
+#endif
+}
+
+struct alignas(16) Sixteen { u32 word[4]; };
+
+template <class AnyTeam>
+DEVICE void copy_bytes(const AnyTeam& team, char* to, const char* from, u64 bytes) {
+    copy(team, (Sixteen*)to, (const Sixteen*)from, int(bytes / 16));
+}
+
+// Each block does this once, before it uses a room.
+DEVICE void stage_data(const Job& job) {
+    if constexpr (!SHARED_DATA) return;
+    copy_bytes(Block(), chip_memory(), job.data, job.data_bytes);
+    __syncthreads();
+}
+
+DEVICE char* room_in_memory(const Job& job, int k) { return job.rooms + k * job.room_bytes; }
+
+DEVICE Basics basics_of(const Job& job, int k, Cost record) {
+    Shelf shelf{ON_CHIP ? chip_memory() + SHARED_DATA * job.data_bytes : room_in_memory(job, k)};
+    Value* const x = shelf.take<Value>(job.n);
+    const char* const data = SHARED_DATA ? chip_memory() : job.data;
+    return {job.n, x, 0, moves_for(job, record, x), data, job.arrays, shelf};
+}
+
+// It holds no pointer to itself, so that a compiler can keep all of it in registers.
+struct Room {
+    Problem problem;
+    bool* taken;  // for a crossover
+    int* until;   // the tabu stamps
+
+    // For the launch's k-th search.
+    DEVICE Room(const Job& job, int k, Cost record)
+        : problem{basics_of(job, k, record)},
+          taken(problem.shelf.take<bool>(job.n)),
+          until(problem.shelf.take<int>(job.tabu ? moves().tabu_slots() : 0)) {}
+
+    DEVICE const Neighbourhood& moves() const { return problem.moves; }
+    DEVICE Value* x() const { return problem.moves.x; }
+    DEVICE char* bytes() const { return problem.shelf.start; }
+
+    // After x has been written, and the team has synced. A NaN is the worst cost.
+    DEVICE Cost take_stock(Team& team) {
+        problem.prepare(team);
+        team.sync();
+        Choice<Cost> stock = Choice<Cost>::idle();
+        if (team.rank() == 0) stock = join(stock, {problem.cost(), 0});
+        problem.current = team.reduce(stock).amount;
+        team.sync();
+        return problem.current;
+    }
+
+    // The move with the lowest change below the bar that `limit(move)` sets, if there is one.
+    template <class Limit> DEVICE Choice<Change> best_move(Team& team, Change bar, Limit limit) {
+        Index best = NOBODY;
+        // A thread's indices rise, so a tie stays with the lowest.
+        const auto consider = [&](Move move) {
+            if (!problem.may_beat(move, bar)) return;
+            const Change its_bar = smaller(bar, limit(move));
+            const Change change = problem.change(move, its_bar);
+            if (change < its_bar) bar = change, best = move.index;
+        };
+        if constexpr (ON_GPU) {
+            each_move(team, moves(), consider);
+        } else {
+            each_stretch(team, moves(), 128, [&](Move first, int length) {
+                int hopeful = 0;
+                for (int k = 0; k < length; ++k)
+                    hopeful |= problem.may_beat(moves().along(first, k), bar);
+                if (hopeful)
+                    for (int k = 0; k < length; ++k) consider(moves().along(first, k));
+            });
+        }
+        return team.reduce(Choice<Change>{bar, best});
+    }
+
+    // `also` runs on one thread, once x has changed. The caller syncs afterwards.
+    template <class Also> DEVICE void make_move(Team& team, Choice<Change> choice, Also also) {
+        const Move move = moves().at(choice.index);
+        moves().apply(team, move);
+        team.sync();
+        if (team.rank() == 0) also(move);
+        problem.current += choice.amount;
+        problem.moved(team, move);
+    }
+};

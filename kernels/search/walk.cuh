@@ -1,0 +1,47 @@
+// Hill climbing and tabu search: the steps of one walk.
+//
+// Each step scans the whole neighbourhood. A climb takes the best gain, and ends where there is
+// none. A tabu search takes the best move that is not tabu, even uphill, and forbids its undoing for
+// a random number of steps. A tabu move is allowed if it beats the search's record (aspiration).
+#pragma once
+
+#include "room.cuh"
+
+// A change below this takes the cost under the goal, by more than rounding could explain.
+DEVICE Change change_to_beat(Cost goal, Cost cost) {
+    if constexpr (IS_WHOLE<Cost>) return Change(larger<Cost>(goal - cost, -worst<Change>()));
+    else return goal == worst<Cost>() ? 0 : (goal - cost) - 1e-13 * larger(cost, -cost);
+}
+
+// Takes the steps from `step` to before `end`. `found` keeps the walk's best solution.
+DEVICE void take_steps(const Job& job, Team& team, Room& room, Walk& walk, u32 word, Value* found,
+                       int step, int end) {
+    Neighbourhood& moves = room.problem.moves;
+    Cost& cost = room.problem.current;
+    for (; step < end && walk.best > job.floor; ++step) {
+        moves.word = further_word(word, step);
+        const Change aspiration = change_to_beat(job.tabu ? walk.record : cost, cost);
+        const Change bar = job.tabu ? worst<Change>() : aspiration;
+        const Choice<Change> choice = room.best_move(team, bar, [&](Move move) {
+            return job.tabu && moves.is_tabu(move, room.until, step) ? aspiration : bar;
+        });
+        walk.evaluations += moves.size();
+        if (choice.index != NOBODY) {
+            room.make_move(team, choice, [&](Move move) {
+                if (!job.tabu) return;
+                const int span = job.most_tenure - job.least_tenure + 1;
+                moves.forbid(move, room.until, step + 1 + job.least_tenure + below(moves.word, span));
+            });
+            if (cost < walk.best) {
+                walk.best = cost;
+                walk.record = smaller(walk.record, cost);
+                copy(team, found, moves.x, job.n);
+            }
+        }
+        team.sync();
+        const bool can_wait = moves.size() > 0 && (job.tabu || Neighbourhood::IS_SAMPLED);
+        walk.is_stuck = choice.index == NOBODY && !can_wait;
+        if (walk.is_stuck) break;
+    }
+    walk.cost = cost;
+}

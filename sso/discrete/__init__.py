@@ -1,0 +1,1 @@
+"""Local search: problems, their files, and `solve`."""

@@ -1,0 +1,43 @@
+"""The settings that suit a problem, for whatever the user leaves open."""
+
+from typing import NamedTuple
+
+from sso.discrete.neighbourhoods import Space
+
+# In the work of a light move, such as one of the QAP's.
+_WORK_FOR_ONE_SEARCH = 2**20  # a scan this long keeps a whole card busy
+_WORK_OF_A_WALK = 2**30  # at most, since a checkpoint holds only whole generations
+_WORK_OF_A_SCAN_BY_ALL = 2**22
+
+
+class Advice(NamedTuple):
+    """None of it depends on the hardware, or a seed would not decide the result."""
+
+    algorithm: str
+    search: str  # within ils and memetic
+    pop: int
+    doubling: int
+    steps: int
+    tenure: tuple[int, int]
+    kick: int
+    crossover: float
+    tabu_restart: int
+    idle_restart: int  # of ils and memetic
+
+
+def general_advice(space: Space, work: float) -> Advice:
+    """`work` is that of one scan."""
+    n, work = space.n, max(work, 1)
+    fitting = 1 << max(0, int(_WORK_OF_A_SCAN_BY_ALL / work).bit_length() - 1)
+    return Advice(
+        algorithm="ils",
+        search="tabu",
+        pop=1 if work >= _WORK_FOR_ONE_SEARCH else min(max(fitting, 128), 2048),
+        doubling=32,
+        steps=max(8, min(4 * n, int(_WORK_OF_A_WALK / work))),
+        tenure=(1, max(2, min(n // 4, 20))),
+        kick=max(2, min(n // 4, 50)),
+        crossover=0.5,
+        tabu_restart=0,
+        idle_restart=100,
+    )

@@ -1,0 +1,45 @@
+"""The checked arguments of `solve`."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sso.discrete.algorithms import LocalSearch, as_search
+from sso.discrete.neighbourhoods import Solution, numbers_of
+from sso.discrete.problems.base import Problem
+from sso.errors import SettingError
+from sso.runtime.backend import Backend
+from sso.stopping import Stopping
+
+
+class Call(NamedTuple):
+    problem: Problem
+    algorithm: LocalSearch  # settled
+    x0: Solution | None  # rows
+    runs: int
+    first_run: int
+    seed: int
+    stopping: Stopping
+    backend: Backend
+
+    def first_solutions(self) -> Solution:
+        """A row for each search that does not start at random."""
+        rows = self.problem.start() if self.x0 is None else self.x0
+        return np.zeros((0, self.problem.n)) if rows is None else np.atleast_2d(rows)
+
+
+def settle(problem: Problem, asked: LocalSearch | None) -> LocalSearch:
+    """With every setting chosen."""
+    neighbourhood = problem.neighbourhood(asked.neighbourhood if asked else None)
+    advice = problem.advice(neighbourhood)
+    return (asked or as_search(advice.algorithm)).settled(advice, neighbourhood.name)
+
+
+def checked_x0(problem: Problem, x0: ArrayLike | None, pop: int) -> Solution | None:
+    if x0 is None:
+        return None
+    rows = np.atleast_2d(numbers_of("x0", x0))
+    if not 0 < len(rows) <= pop:
+        raise SettingError(f"x0 has {len(rows)} solutions, but pop is {pop}")
+    return np.array([problem.as_start(row) for row in rows])

@@ -1,0 +1,110 @@
+"""`load` and `save`: which reader or writer a name, a file or a problem needs."""
+
+import os
+import re
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from sso.checks import one_of, whole_number
+from sso.discrete.formats import qaplib, tsplib
+from sso.discrete.formats.text import Text, read_text, row_of, write_text
+from sso.discrete.neighbourhoods import Solution
+from sso.discrete.problems.base import Problem
+from sso.discrete.problems.golomb import Golomb
+from sso.discrete.problems.perceptron import Perceptron
+from sso.discrete.problems.qap import QAP
+from sso.discrete.problems.tsp import TSP
+from sso.discrete.problems.weierstrass import Weierstrass
+from sso.errors import SettingError, SettingTypeError
+
+PathLike = str | os.PathLike[str]
+
+GENERATED = {"golomb": "golomb:12", "ppp": "ppp:73x73", "weierstrass": "weierstrass:10"}
+
+
+def load(source: PathLike, index: int = 0) -> Problem:
+    """A TSPLIB or QAPLIB instance, or a problem by name: golomb:12, ppp:73x73, weierstrass:10.
+
+    A file may be gzipped, and its content tells its format. `index` picks one of the endless
+    instances of a `ppp`.
+    """
+    index = whole_number("index", index, 0)
+    is_name = isinstance(source, str) and not os.path.exists(source)
+    if is_name and (named := re.fullmatch(r"([A-Za-z]{2,}):([^/]*)", str(source))):
+        problem = _generated(named[1].lower(), named[2].lower(), index)
+    else:
+        path = _path_of(source)
+        if path.suffix == ".cu":
+            raise SettingError(f"{path} needs its size and data: use sso.CustomProblem, or --n")
+        text = read_text(path)
+        problem = tsplib.read_instance(text) if _has_keywords(text) else qaplib.read_instance(text)
+    if index and not isinstance(problem, Perceptron):
+        raise SettingError(f"{source} is one problem, so index must be 0, not {index}")
+    return problem
+
+
+def save(problem: Problem, path: PathLike, matrix_format: str | None = None) -> None:
+    """Writes a TSP as TSPLIB does and a QAP as QAPLIB does, gzipped if the name ends in .gz."""
+    if isinstance(problem, TSP):
+        lines = tsplib.instance_lines(problem, matrix_format)
+    elif matrix_format is not None:
+        raise SettingError("only a TSP takes a matrix_format")
+    elif isinstance(problem, QAP):
+        lines = qaplib.instance_lines(problem)
+    else:
+        raise SettingTypeError(f"only a TSP or a QAP has a file format, not {problem!r}")
+    write_text(_path_of(path), lines)
+
+
+def load_solution(problem: Problem, path: PathLike) -> Solution:
+    """From a TSPLIB tour, a QAPLIB solution, or a plain list of the entries."""
+    text = read_text(_path_of(path))
+    if isinstance(_checked(problem), TSP) and _has_keywords(text):
+        return tsplib.read_tour(text, problem.n)
+    if isinstance(problem, QAP):
+        return qaplib.read_solution(text, problem)
+    numbers = text.numbers()
+    values = numbers.require(problem.n, "the solution")
+    if problem.space.is_permutation:
+        return numbers.permutation(slice(None), int(values.min() != 0), "the entry")
+    try:
+        return problem.checked(values)
+    except SettingError as error:
+        raise SettingError(f"{text.path}: {error}") from None
+
+
+def save_solution(problem: Problem, x: ArrayLike, path: PathLike) -> None:
+    """As `load_solution` reads it, gzipped if the name ends in .gz."""
+    x = _checked(problem).checked(x)
+    if isinstance(problem, TSP):
+        lines = tsplib.tour_lines(problem, x)
+    else:
+        lines = qaplib.solution_lines(problem, x) if isinstance(problem, QAP) else [row_of(x)]
+    write_text(_path_of(path), lines)
+
+
+def _generated(family: str, size: str, index: int) -> Problem:
+    example = GENERATED[one_of("problem", family, GENERATED)]
+    found = re.fullmatch(r"(\d{1,18})x(\d{1,18})" if family == "ppp" else r"(\d{1,18})", size)
+    if not found:
+        raise SettingError(f"write the size of {family} as in {example}, not as {size!r}")
+    if family == "ppp":
+        return Perceptron.generate(int(found[1]), int(found[2]), index)
+    return Golomb(int(found[1])) if family == "golomb" else Weierstrass(int(found[1]))
+
+
+def _has_keywords(text: Text) -> bool:
+    return bool(re.match(r"\s*[A-Za-z]", text.content))
+
+
+def _path_of(given: object) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise SettingTypeError(f"this must be a problem's name or a path, not {given!r:.80}")
+    return Path(given)
+
+
+def _checked(problem: object) -> Problem:
+    if not isinstance(problem, Problem):
+        raise SettingTypeError(f"the first argument must be a problem, not {problem!r:.80}")
+    return problem

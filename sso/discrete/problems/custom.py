@@ -1,0 +1,109 @@
+"""A problem from a user's own file."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from sso.checks import one_of, real_number, whole_number
+from sso.discrete.instance import MOST_ARRAYS, Instance
+from sso.discrete.neighbourhoods import NEIGHBOURHOODS, Space, numbers_of
+from sso.discrete.problems.base import Problem, check_size, frozen
+from sso.errors import SettingError, SettingTypeError
+from sso.runtime.render import bare_code
+from sso.runtime.sources import SourceFile, load_source
+
+MOST_ENTRIES = 2**20  # of a solution
+MOST_ELEMENTS = 2**31 - 1  # of an array
+
+_LARGEST_WHOLE_VALUE = 2**29
+_MOVES = tuple(dict.fromkeys(each.move for each in NEIGHBOURHOODS.values()))
+_CHANGE = re.compile(r"\bchange\s*\(\s*(?:const\s+)?(\w+)")
+
+
+class CustomProblem(Problem):
+    """The problem in a .cu file, or in a string of CUDA C, for solutions of `n` entries.
+
+    The type that its `change` takes decides the solutions and their neighbourhood. `args` are its
+    arrays, and `bounds` those of every entry, for a `NewValue` or a `Step`. Costs and `args` have
+    the `dtype` int64 or float64; the default is int64 if all data and entries are whole numbers.
+    A run ends if it reaches the `floor`, a cost that nothing can beat.
+    """
+
+    kind = "problem"
+    work_of_a_move = 8
+
+    def __init__(
+        self,
+        source: str | os.PathLike[str],
+        n: int,
+        args: Sequence[ArrayLike] = (),
+        bounds: tuple[float, float] | None = None,
+        dtype: DTypeLike | None = None,
+        floor: float | None = None,
+    ) -> None:
+        file = load_source(source)
+        self._source, self.name = file.reference, Path(file.path).stem
+        n = whole_number("n", n, 1)
+        check_size("entries in a solution", n, MOST_ENTRIES)
+        self.space = _space_of(_move_of(file), n, bounds)
+        self.most_flips = max(1, int(file.constant("MOST_FLIPS") or 1))
+        self.floor = None if floor is None else real_number("floor", floor)
+
+        given = (args,) if isinstance(args, np.ndarray) else args
+        check_size("arrays in args", len(given), MOST_ARRAYS)
+        arrays = [numbers_of(f"args[{k}]", array) for k, array in enumerate(given)]
+        check_size("elements in an array", max((a.size for a in arrays), default=0), MOST_ELEMENTS)
+        needed = np.result_type(np.int64, self.space.dtype, *arrays)
+        self._dtype = needed if dtype is None else _checked_dtype(dtype, needed)
+        self.args = tuple(frozen(array.astype(self._dtype)) for array in arrays)
+        for index in re.findall(r"\barray\s*(?:<\s*Cost\s*>|<>)?\s*\(\s*(\d+)\s*\)", file.code):
+            if int(index) >= len(self.args):
+                raise SettingError(
+                    f"{file.path} reads array({index}), but args has {len(self.args)}"
+                )
+
+    def definition(self) -> tuple[Any, ...]:
+        return bare_code(self._source), tuple(self.space), self._dtype.name, self.args, self.floor
+
+    def instance(self, on_gpu: bool) -> Instance:
+        return Instance(self._source, self.space, self.args, self._dtype, self._dtype)
+
+
+def _move_of(file: SourceFile) -> str:
+    for name in _CHANGE.findall(file.code):
+        if name in _MOVES:
+            return str(name)
+    raise SettingError(
+        f"{file.path} must define change(move, bar) in its struct Problem, where the type of move "
+        f"is one of {', '.join(_MOVES)}"
+    )
+
+
+def _space_of(move: str, n: int, bounds: Any) -> Space:
+    if move not in ("NewValue", "Step"):
+        if bounds is not None:
+            raise SettingError(f"a problem whose move is {move} takes no bounds")
+        return Space(move, n, 0, 1) if move == "Flip" else Space.of_permutations(move, n)
+    ends = np.zeros(0) if bounds is None else numbers_of("bounds", bounds)
+    if ends.shape != (2,) or ends[0] > ends[1]:
+        raise SettingError(f"a problem whose move is {move} needs bounds=(lower, upper)")
+    if move == "NewValue":
+        for end in ends.tolist():
+            whole_number("a bound", end, -_LARGEST_WHOLE_VALUE, _LARGEST_WHOLE_VALUE)
+    return Space(move, n, *ends.tolist())
+
+
+def _checked_dtype(given: DTypeLike, needed: np.dtype[Any]) -> np.dtype[Any]:
+    try:
+        dtype = np.dtype(given)
+    except TypeError:
+        raise SettingTypeError(f"dtype must be int64 or float64, not {given!r}") from None
+    one_of("dtype", dtype.name, ("int64", "float64"))
+    if dtype.kind == "i" and needed.kind == "f":
+        raise SettingError("dtype must be float64, since the data or the entries are not whole")
+    return dtype

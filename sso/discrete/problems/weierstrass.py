@@ -1,0 +1,41 @@
+"""The Weierstrass function as a problem for local search."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sso.checks import whole_number
+from sso.discrete.advice import Advice
+from sso.discrete.instance import Instance
+from sso.discrete.neighbourhoods import Neighbourhood, Space
+from sso.discrete.problems.base import Problem, check_size, frozen
+
+MOST_VARIABLES = 2**20
+
+
+class Weierstrass(Problem):
+    """`minimize`'s function of that name, on [-0.5, 0.5] in float64.
+
+    `dim` is the number of variables, or the point to which the optimum is moved from the origin.
+    """
+
+    kind = "Weierstrass function"
+    work_of_a_move = 256
+
+    def __init__(self, dim: int | ArrayLike) -> None:
+        is_point = isinstance(dim, np.ndarray | list | tuple) and np.ndim(dim) > 0
+        n = whole_number("dim", len(dim) if is_point else dim, 1)  # type: ignore[arg-type]
+        check_size("variables", n, MOST_VARIABLES)
+        self.name, self.space = f"weierstrass:{n}", Space("Step", n, -0.5, 0.5)
+        self.optimum = frozen(self.checked(dim if is_point else np.zeros(n), "the optimum"))
+
+    def definition(self) -> tuple[Any, ...]:
+        return (self.optimum,)
+
+    def instance(self, on_gpu: bool) -> Instance:
+        real = self.optimum.dtype
+        return Instance("search/problems/weierstrass.cu", self.space, (self.optimum,), real, real)
+
+    def advice(self, neighbourhood: Neighbourhood) -> Advice:
+        return super().advice(neighbourhood)._replace(algorithm="hill-climb", search="hill-climb")

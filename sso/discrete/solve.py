@@ -1,0 +1,148 @@
+"""`solve`: from a problem and settings to a result."""
+
+import math
+import os
+import time
+
+from numpy.typing import ArrayLike
+
+from sso.checkpoint_file import DEFAULT_SECONDS
+from sso.checks import whole_number
+from sso.discrete.algorithms import FIRST_POP, MOST_SEARCHES, LocalSearch, as_search
+from sso.discrete.call import Call, checked_x0, settle
+from sso.discrete.checkpoint import Checkpoint
+from sso.discrete.formats.files import load
+from sso.discrete.plan import Wishes, check_wishes, make_plan
+from sso.discrete.problems.base import Problem
+from sso.discrete.search import place_search
+from sso.driving import drive
+from sso.errors import LaunchRefusedError, SizeError
+from sso.pacing import HeldInterrupt, Pace
+from sso.result import Result
+from sso.runtime.backend import Backend
+from sso.runtime.choose import choose_backend
+from sso.seeds import Seed, check_run_indices, choose_seed
+from sso.stopping import MOST_GENERATIONS, Callback, check_budget, check_stopping
+
+DEFAULT_GENERATIONS = 100
+DEFAULT_WORK = 10**10  # in light moves
+
+_MOST_MOVES = 2**40  # in a neighbourhood
+
+
+def solve(
+    problem: Problem | str | os.PathLike[str],
+    algorithm: str | LocalSearch | None = None,
+    *,
+    x0: ArrayLike | None = None,
+    runs: int = 1,
+    first_run: int = 0,
+    seed: Seed = None,
+    generations: int | None = None,
+    target: float | None = None,
+    patience: int | None = None,
+    max_evals: float | None = None,
+    max_time: float | None = None,
+    callback: Callback | None = None,
+    callback_every: int = 1,
+    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint_every: float = DEFAULT_SECONDS,
+    backend: str | Backend = "auto",
+    form: str | None = None,
+    block_size: int | None = None,
+    memory: str | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Result:
+    """Looks for a problem's cheapest solution by local search, in one or many independent runs.
+
+    Args:
+        problem: A problem such as `QAP(a, b)`, or whatever `load` takes.
+        algorithm: "hill-climb", "tabu", "ils", "memetic", or a settings object such as
+            `Tabu(tenure=(3, 10))`. The default is the best that we know for the problem.
+        x0: A solution, or rows of solutions, from which each run's first searches start.
+        runs: How many independent runs to make. Each has many searches.
+        first_run: The index of the first run. A run is the same in any batch.
+        seed: From 0 to 2**64 - 1, or a NumPy generator to draw one. The result records it.
+        generations: In each, every search makes up to the algorithm's `steps` moves. With none of
+            this, `max_evals` and `max_time`, the budget is a few seconds of a CPU's work at most.
+        target: A run ends when it has a cost this low.
+        patience: A run ends after so many generations with nothing better.
+        max_evals: The most moves and starts that a run may evaluate.
+        max_time: Seconds for the whole call, after any compile.
+        callback: Gets the result so far, and ends the call by returning True.
+        callback_every: Generations between two callbacks.
+        checkpoint: A file in which the state is saved, and from which it is resumed.
+        checkpoint_every: Seconds between two saves.
+        backend: "auto", "cuda", "cpu", or a back end object.
+        form: Forces a "warp" or a "block" for each search, or the whole "card" for each in turn.
+        block_size: Threads in a GPU block.
+        memory: Where a GPU reads the instance: "read-only" (the default), "global" or "shared".
+        threads: The most that the cpu back end may use.
+        progress: Whether a long run draws a bar on a terminal. A notebook gets one by default.
+
+    Nothing from `checkpoint` on changes the solutions found. Ctrl-C ends the call early with the
+    best so far, and sets `interrupted` in the result.
+    """
+    problem = problem if isinstance(problem, Problem) else load(problem)
+    asked = None if algorithm is None else as_search(algorithm)
+    wishes = check_wishes(form, block_size, memory)
+    runs, first_run = whole_number("runs", runs, 1), whole_number("first_run", first_run, 0)
+    check_run_indices(runs, first_run)
+    saved = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every)
+    settled = (saved and saved.stored_algorithm(asked)) or settle(problem, asked)
+    walking = settled.walking()
+    if runs * walking.pop > MOST_SEARCHES:
+        raise SizeError(f"runs x pop must be at most {MOST_SEARCHES:,}, not {runs * walking.pop:,}")
+    moves = problem.space.moves(problem.neighbourhood(settled.neighbourhood))
+    if moves > _MOST_MOVES:
+        raise SizeError(f"a neighbourhood may have {_MOST_MOVES:,} moves, and this has {moves:,}")
+    starts = checked_x0(problem, x0, walking.pop)
+
+    first_pop = max(FIRST_POP, 0 if starts is None else len(starts))
+    first_pop = min(first_pop, walking.pop) if walking.doubling else walking.pop
+    if generations is None and max_evals is None and max_time in (None, math.inf):
+        generations = DEFAULT_GENERATIONS
+        max_evals = max(DEFAULT_WORK // problem.work_of_a_move, first_pop * (moves + 2))
+    elif generations is None:
+        generations = MOST_GENERATIONS
+    stopping = check_stopping(
+        first_pop, generations, target, patience, None, max_time, callback, callback_every
+    )
+    if max_evals is not None:
+        stopping = stopping._replace(max_evals=check_budget(max_evals, first_pop))
+
+    seed = choose_seed(seed, saved.seed if saved else None)
+    device = choose_backend(backend, threads)
+    call = Call(problem, settled, starts, runs, first_run, seed, stopping, device)
+    if saved:
+        saved.claim(call)
+    try:
+        return _run(call, wishes, saved, progress)
+    except LaunchRefusedError:
+        if wishes.form is not None:
+            raise
+    # A card that is shared may not run all blocks at once. No launch of this form needs that.
+    return _run(call, wishes._replace(form="block"), saved, progress)
+
+
+def _run(call: Call, wishes: Wishes, saved: Checkpoint | None, progress: bool | None) -> Result:
+    problem, backend, walking = call.problem, call.backend, call.algorithm.walking()
+    neighbourhood = problem.neighbourhood(call.algorithm.neighbourhood)
+    work = problem.space.moves(neighbourhood) * problem.work_of_a_move
+    before_compile = time.perf_counter()
+    problem.cost(problem.space.first())  # it may need a compile of its own
+    with backend.active():
+        instance = problem.instance(on_gpu=backend.hardware.warp > 1)
+        seats = call.runs * walking.pop
+        plan = make_plan(backend, instance, neighbourhood, walking.tabu, work, seats, wishes)
+        started = time.perf_counter()
+        with (
+            HeldInterrupt(to_save=saved is not None) as interrupt,
+            place_search(call, plan, interrupt, started) as search,
+        ):
+            if saved:
+                saved.restore(search)
+            result = search.result(drive(search, Pace(), interrupt, saved, progress))
+    result.compile_seconds = started - before_compile
+    return result
