@@ -3,17 +3,14 @@
 import argparse
 import contextlib
 import dataclasses
-from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from sso.checks import one_of
+from sso.cli.settings import check_known, flag_of, given_settings, helps_of, setting_value
 from sso.continuous.algorithms import ALGORITHMS, DEFAULT_ALGORITHM, Algorithm, Rule, as_algorithm
 from sso.continuous.multiswarm import SWARMS, Swarms, as_swarms
 from sso.errors import SettingError
 from sso.runtime.sources import is_source_path
-
-_WORDS = {"true": True, "false": False}
 
 
 def add_algorithm_flags(parser: argparse.ArgumentParser) -> None:
@@ -31,14 +28,14 @@ def add_algorithm_flags(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="a parameter of the rule; --NAME VALUE works too, unless that is another flag",
     )
-    for name, text in _helps(ALGORITHMS).items():
-        add(_flag(name), type=_value, help=text)
+    for name, text in helps_of(ALGORITHMS).items():
+        add(flag_of(name), type=setting_value, help=text)
     add("--runs", type=int, default=1, help="independent runs (default: 1)")
 
     add = parser.add_argument_group("several swarms in each run").add_argument
     add("--swarms", help=", ".join(SWARMS))
-    for name, text in _helps(SWARMS).items():
-        add(_flag(f"swarms_{name}"), type=_value, metavar=name.upper(), help=text)
+    for name, text in helps_of(SWARMS).items():
+        add(flag_of(f"swarms_{name}"), type=setting_value, metavar=name.upper(), help=text)
 
 
 def add_rule_flags(parser: argparse.ArgumentParser, algorithm: str) -> None:
@@ -46,7 +43,7 @@ def add_rule_flags(parser: argparse.ArgumentParser, algorithm: str) -> None:
     for name in Rule(algorithm).parameters() if is_source_path(algorithm) else ():
         with contextlib.suppress(argparse.ArgumentError):  # the flag is taken
             parser.add_argument(
-                _flag(name),
+                flag_of(name),
                 dest="set",
                 action="append",
                 type=partial(_named_value, name),
@@ -57,68 +54,23 @@ def add_rule_flags(parser: argparse.ArgumentParser, algorithm: str) -> None:
 
 def chosen_algorithm(arguments: argparse.Namespace) -> Algorithm:
     algorithm = as_algorithm(arguments.algorithm)
-    settings = _given(arguments, _helps(ALGORITHMS)) | dict(arguments.set)
+    settings = given_settings(arguments, helps_of(ALGORITHMS)) | dict(arguments.set)
     if isinstance(algorithm, Rule):
         return Rule(algorithm.source, **settings)
-    _check_known(settings, algorithm, ALGORITHMS, "--algorithm")
+    check_known(settings, algorithm, ALGORITHMS, "--algorithm")
     return dataclasses.replace(algorithm, **settings)
 
 
 def chosen_swarms(arguments: argparse.Namespace) -> Swarms | None:
     swarms = as_swarms(arguments.swarms, arguments.model)
-    settings = _given(arguments, _helps(SWARMS), "swarms_")
+    settings = given_settings(arguments, helps_of(SWARMS), "swarms_")
     if swarms is None:
         if settings:
-            flag = _flag(f"swarms_{next(iter(settings))}")
+            flag = flag_of(f"swarms_{next(iter(settings))}")
             raise SettingError(f"{flag} needs --swarms, with one of: {', '.join(SWARMS)}")
         return None
-    _check_known(settings, swarms, SWARMS, "--swarms")
+    check_known(settings, swarms, SWARMS, "--swarms")
     return dataclasses.replace(swarms, **settings)
-
-
-def _given(arguments: argparse.Namespace, names: Iterable[str], prefix: str = "") -> dict[str, Any]:
-    values = {name: getattr(arguments, prefix + name) for name in names}
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def _check_known(settings: dict[str, Any], chosen: Any, kinds: dict[str, Any], flag: str) -> None:
-    for name in sorted(settings.keys() - vars(chosen).keys()):
-        for kind in kinds.values():
-            if name in vars(kind()):
-                raise SettingError(f"{chosen.name} has no setting {name}; add {flag} {kind.name}")
-        one_of("setting", name, vars(chosen))
-
-
-def _helps(kinds: dict[str, Any]) -> dict[str, str]:
-    """For each setting, what it means to each kind that has it."""
-    owners: dict[str, dict[str, list[str]]] = {}
-    for kind in kinds.values():
-        for field in dataclasses.fields(kind):
-            default = field.default
-            shown = ",".join(map(str, default)) if isinstance(default, tuple) else default
-            text = field.metadata["help"] + ("" if shown is None else f" (default: {shown})")
-            owners.setdefault(field.name, {}).setdefault(text, []).append(kind.name)
-    return {
-        name: "; ".join(
-            text if len(names) == len(kinds) else f"{', '.join(names)}: {text}"
-            for text, names in texts.items()
-        )
-        for name, texts in owners.items()
-    }
-
-
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
-def _value(word: str) -> Any:
-    """The settings object checks it, and names the setting if it is of the wrong kind."""
-    for number in (int, float):
-        with contextlib.suppress(ValueError):
-            return number(word)
-    with contextlib.suppress(ValueError):
-        return tuple(map(float, word.split(",")))
-    return _WORDS.get(word.lower(), word)
 
 
 def _setting(word: str) -> tuple[str, Any]:
@@ -127,4 +79,4 @@ def _setting(word: str) -> tuple[str, Any]:
 
 
 def _named_value(name: str, value: str) -> tuple[str, Any]:
-    return name.replace("-", "_"), _value(value)
+    return name.replace("-", "_"), setting_value(value)

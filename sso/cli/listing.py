@@ -1,14 +1,24 @@
-"""List the objectives and algorithms."""
+"""List the objectives, problems and algorithms."""
 
 import argparse
 import dataclasses
 from typing import Any
 
+from sso import QAP, TSP, Golomb, Perceptron, Weierstrass
 from sso.cli.output import print_json, print_table
 from sso.continuous.algorithms import ALGORITHMS
 from sso.continuous.objectives import load_objective, objective_names
+from sso.discrete.algorithms import SEARCHES
 from sso.errors import SettingError
 from sso.result import plain
+
+_PROBLEMS = {
+    "a QAPLIB file": QAP,
+    "a TSPLIB file": TSP,
+    "ppp:ROWSxCOLUMNS": Perceptron,
+    "golomb:MARKS": Golomb,
+    "weierstrass:DIM": Weierstrass,
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,22 +27,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     objectives = [_describe(name) for name in objective_names()]
-    algorithms: list[dict[str, Any]] = [
-        {
-            "name": name,
-            "settings": dataclasses.asdict(kind()),
-            "description": (kind.__doc__ or "").split("\n")[0],
-        }
-        for name, kind in ALGORITHMS.items()
+    problems = [
+        {"name": name, "description": _first_line(kind)} for name, kind in _PROBLEMS.items()
     ]
+    algorithms, searches = _with_settings(ALGORITHMS), _with_settings(SEARCHES)
     if arguments.json:
-        print_json(plain({"objectives": objectives, "algorithms": algorithms}))
+        lists = {"objectives": objectives, "algorithms": algorithms}
+        print_json(plain({**lists, "problems": problems, "searches": searches}))
         return 0
     rows = [(each["name"], _interval(each["bounds"]), each["description"]) for each in objectives]
     print_table([("OBJECTIVE", "BOUNDS", ""), *rows])
-    print()
-    print_table([("ALGORITHM", ""), *((each["name"], each["description"]) for each in algorithms)])
+    for title, entries in (
+        ("ALGORITHM", algorithms),
+        ("PROBLEM TO SOLVE", problems),
+        ("ALGORITHM TO SOLVE", searches),
+    ):
+        print()
+        print_table([(title, ""), *((each["name"], each["description"]) for each in entries)])
     return 0
+
+
+def _with_settings(kinds: dict[str, Any]) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "settings": dataclasses.asdict(kind()), "description": _first_line(kind)}
+        for name, kind in kinds.items()
+    ]
+
+
+def _first_line(kind: type) -> str:
+    return (kind.__doc__ or "").split("\n")[0]
 
 
 def _describe(name: str) -> dict[str, Any]:

@@ -10,12 +10,19 @@ from typing import Any
 
 from sso import __version__
 from sso.checks import one_of
-from sso.cli import doctor, listing, render, run
+from sso.cli import doctor, listing, render, run, score, solve
 from sso.cli.algorithm_flags import add_rule_flags
 from sso.cli.output import INTERRUPTED, USER_ERROR
 from sso.errors import SsoError
 
-_COMMANDS = {"run": run, "list": listing, "render": render, "doctor": doctor}
+_COMMANDS = {
+    "run": run,
+    "solve": solve,
+    "score": score,
+    "list": listing,
+    "render": render,
+    "doctor": doctor,
+}
 _BROKEN_PIPE = 141
 
 
@@ -36,7 +43,8 @@ def build_parser(algorithm: str = "") -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.add_argument("--json", action="store_true", help="print one JSON object")
-        add_rule_flags(command, algorithm)
+        if module in (run, render):
+            add_rule_flags(command, algorithm)
         flags = [flag for action in command._actions for flag in action.option_strings]
         command.set_defaults(known_flags=flags)
     return parser

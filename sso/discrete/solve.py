@@ -1,6 +1,7 @@
 """`solve`: from a problem and settings to a result."""
 
 import math
+import numbers
 import os
 import time
 
@@ -109,6 +110,8 @@ def solve(
     stopping = check_stopping(
         first_pop, generations, target, patience, None, max_time, callback, callback_every
     )
+    if isinstance(target, numbers.Integral):
+        stopping = stopping._replace(target=int(target))  # a float would lose digits of a cost
     if max_evals is not None:
         stopping = stopping._replace(max_evals=check_budget(max_evals, first_pop))
 
