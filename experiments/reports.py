@@ -8,7 +8,7 @@ import shlex
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +23,10 @@ class Setup:
     seed: int
     quick: bool
     backend: sso.Backend
+
+    @classmethod
+    def add_flags(cls, parser: argparse.ArgumentParser) -> None:
+        """One for each field that a subclass adds."""
 
     @property
     def repeats(self) -> int:
@@ -70,13 +74,15 @@ def _main(study: Study, experiments: Sequence[Experiment], name: str | None) -> 
     add("--quick", action="store_true", help="the same files from less work, labelled as quick")
     add("--seed", type=int, default=1, help="default: 1")
     add("--backend", default="auto", help="auto (default), cuda, or cpu to leave a GPU out")
+    study.setup.add_flags(parser)
     arguments = parser.parse_args()
 
     path = arguments.out / f"{name or Path(sys.argv[0]).stem}.md"
     finished = 0
     try:
         seed = whole_number("seed", arguments.seed, 0, LARGEST_SEED)
-        setup = study.setup(seed, arguments.quick, sso.choose_backend(arguments.backend))
+        given = {**vars(arguments), "seed": seed, "backend": sso.choose_backend(arguments.backend)}
+        setup = study.setup(**{each.name: given[each.name] for each in fields(study.setup)})
         record = _record(setup, f"{program} {shlex.join(sys.argv[1:])}")
         if len(experiments) > 1:
             scripts = (f"python -m {each.__module__}" for each in experiments)

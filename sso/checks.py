@@ -58,6 +58,7 @@ def one_of(kind: str, name: object, known: Collection[str]) -> str:
     choices = ", ".join(known)
     if not isinstance(name, str):
         raise SettingTypeError(f"{kind} must be one of {choices}, not {name!r}")
-    nearest = difflib.get_close_matches(name.lower(), known, n=1)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    spelled = {each.lower(): each for each in known}
+    nearest = difflib.get_close_matches(name.lower(), spelled, n=1)
+    hint = f" Did you mean {spelled[nearest[0]]!r}?" if nearest else ""
     raise SettingError(f"unknown {kind} {name!r}.{hint} Choose from: {choices}")

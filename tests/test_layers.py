@@ -4,7 +4,13 @@ import ast
 
 from tests.support.common import ROOT
 
-LAYERS = ["runtime", "continuous", "study", "cli"]
+BELOW = {
+    "runtime": set(),
+    "continuous": {"runtime"},
+    "discrete": {"runtime"},
+    "study": {"runtime", "continuous", "discrete"},
+    "cli": {"runtime", "continuous", "discrete", "study"},
+}
 SHARED = {path.stem for path in (ROOT / "sso").glob("[!_]*.py")}
 
 
@@ -21,7 +27,7 @@ def test_imports_point_downwards():
         layer = path.relative_to(ROOT / "sso").parts[0].removesuffix(".py")
         if layer.startswith("__"):
             continue
-        allowed = SHARED | set(LAYERS[: LAYERS.index(layer) + 1] if layer in LAYERS else [])
+        allowed = SHARED | {layer} | BELOW.get(layer, set())
         used = {name.split(".")[1] for name in imports(path) if name.startswith("sso.")}
         assert used <= allowed, path
 

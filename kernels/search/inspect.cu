@@ -12,8 +12,8 @@ KERNEL(1024) FLATTENED void take_solution(const Job job) {
     });
 }
 
-// The first answer is x's cost, and the second the index of a move. This writes the move's verdict
-// after them, and then makes the move. `found` gets the new x.
+// The first answer is x's cost, and the second the index of a move. After them this writes the
+// move's change under no bar, and under one that it just beats. It makes the move, into `found`.
 KERNEL(1024) FLATTENED void try_move(const Job job) {
     for_my_searches(job, [&](Team& team, int) {
         Room room(job, 0, worst<Cost>());
@@ -22,8 +22,10 @@ KERNEL(1024) FLATTENED void try_move(const Job job) {
         room.problem.moves.word = u32(job.seed);
         const Move move = room.moves().at(Index(answers[1]));
         const Change change = room.problem.change(move, worst<Change>());
-        const Change bar = change + (IS_WHOLE<Cost> ? 1 : Change(1e-9 * larger(change, -change) + 1e-300));
-        const Change tight = room.problem.may_beat(move, bar) ? room.problem.change(move, bar) : bar;
+        const double a_little = IS_WHOLE<Cost> ? 1 : 1e-9 * fabs(double(change)) + 1e-300;
+        const Change bar = change + Change(a_little);
+        const bool may_beat = room.problem.may_beat(move, bar);
+        const Change tight = may_beat ? room.problem.change(move, bar) : worst<Change>();
         team.sync();
         room.make_move(team, {change, move.index}, [&](Move) {
             answers[2] = change;

@@ -75,8 +75,9 @@ struct Room {
         return problem.current;
     }
 
-    // The move with the lowest change below the bar that `limit(move)` sets, if there is one.
-    template <class Limit> DEVICE Choice<Change> best_move(Team& team, Change bar, Limit limit) {
+    // The move with the lowest change below the bar and below `limit(move)`, if there is one.
+    template <class AnyTeam, class Limit>
+    DEVICE Choice<Change> best_move(AnyTeam& team, Change bar, Limit limit) const {
         Index best = NOBODY;
         // A thread's indices rise, so a tie stays with the lowest.
         const auto consider = [&](Move move) {

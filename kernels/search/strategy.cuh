@@ -1,7 +1,7 @@
-// Where a walk starts, and what its search keeps of it. That is all that tells the algorithms apart.
+// Where a walk starts, and what its search keeps of it. Only this tells the algorithms apart.
 //
 //     hill-climb, tabu   GO_ON from where the last walk ended
-//     ils                ITERATE: kick the kept solution, and keep the walk's best if it is no worse
+//     ils                ITERATE: kick the kept solution, and keep the walk's best unless worse
 //     memetic            the same, but some starts are children of the kept solution and a mate's
 //
 // A new search starts at random, and so does one that has been idle for `restart` generations.
@@ -11,6 +11,12 @@
 
 DEVICE int* kept_tabu(const Job& job, int generation, Seat seat, const Room& room) {
     return job.kept_tabu + kept_place(job, generation, seat) * room.moves().tabu_slots();
+}
+
+DEVICE Kept kept_before(const Job& job, Seat seat, bool is_fresh) {
+    // All members are written out: nvcc 13.0 left an omitted one unset here.
+    if (is_fresh) return {worst<Cost>(), worst<Cost>(), 0};
+    return job.kept[kept_place(job, job.generation - 1, seat)];
 }
 
 // The better of two other searches.
@@ -30,7 +36,7 @@ DEVICE Walk start_walk(const Job& job, Team& team, Seat seat, Room& room, Dice d
     const Neighbourhood& moves = room.problem.moves;
     const int last = job.generation - 1;
     const bool is_new = seat.search >= searches_in(job, last);
-    const Kept kept = is_new ? Kept{} : job.kept[kept_place(job, last, seat)];
+    const Kept kept = kept_before(job, seat, is_new);
     const bool is_given = is_new && seat.search < job.x0_rows;
 
     Walk walk{};
@@ -51,13 +57,18 @@ DEVICE Walk start_walk(const Job& job, Team& team, Seat seat, Room& room, Dice d
 
     // Generation 0 only scores the first solutions, so generation 1 improves them as they are.
     const bool varies = job.strategy == ITERATE && !walk.is_fresh && job.generation > 1;
-    const bool crosses = varies && searches_in(job, last) > 1 && uniform(dice.word()) < job.crossover;
-    const Seat mate = crosses ? choose_mate(job, seat, dice) : seat;
-    if (crosses) walk.mate_cost = job.kept[kept_place(job, last, mate)].cost;
+    const bool has_mate =
+        varies && searches_in(job, last) > 1 && uniform(dice.word()) < job.crossover;
+    const Seat mate = has_mate ? choose_mate(job, seat, dice) : seat;
+    if (has_mate) walk.mate_cost = job.kept[kept_place(job, last, mate)].cost;
     if (team.rank() == 0) {
-        if (walk.is_fresh && !is_given) moves.randomise(dice);
-        else if (crosses && walk.mate_cost != kept.cost) moves.cross(kept_x(job, last, mate), room.taken, dice);
-        else if (varies) for (int k = 1 + dice.roll(job.kick); k > 0; --k) moves.kick(dice);
+        if (walk.is_fresh && !is_given) {
+            moves.randomise(dice);
+        } else if (has_mate && walk.mate_cost != kept.cost) {  // twins would have no new child
+            moves.cross(kept_x(job, last, mate), room.taken, dice);
+        } else if (varies) {
+            for (int kicks = 1 + dice.roll(job.kick); kicks > 0; --kicks) moves.kick(dice);
+        }
         if (moves.upper < job.upper)
             for (int i = 0; i < job.n; ++i) moves.x[i] = smaller(moves.x[i], moves.upper);
     }
@@ -69,8 +80,8 @@ DEVICE Walk start_walk(const Job& job, Team& team, Seat seat, Room& room, Dice d
 DEVICE void keep(const Job& job, Team& team, Seat seat, const Room& room, const Walk& walk,
                  const Value* found, int steps) {
     const int last = job.generation - 1;
-    const Kept old = walk.is_fresh ? Kept{worst<Cost>()} : job.kept[kept_place(job, last, seat)];
-    Kept kept{walk.cost, walk.record};
+    const Kept old = kept_before(job, seat, walk.is_fresh);
+    Kept kept{walk.cost, walk.record, 0};
     const Value* x = room.x();
     if (job.strategy == GO_ON) {
         kept.idle = old.idle + (job.tabu ? steps > 0 : walk.is_stuck);

@@ -1,8 +1,8 @@
 // Hill climbing and tabu search: the steps of one walk.
 //
 // Each step scans the whole neighbourhood. A climb takes the best gain, and ends where there is
-// none. A tabu search takes the best move that is not tabu, even uphill, and forbids its undoing for
-// a random number of steps. A tabu move is allowed if it beats the search's record (aspiration).
+// none. A tabu search takes the best move that is not tabu, even uphill, and forbids its undoing
+// for a random number of steps. A tabu move is allowed if it beats the search's record: aspiration.
 #pragma once
 
 #include "room.cuh"
@@ -29,8 +29,8 @@ DEVICE void take_steps(const Job& job, Team& team, Room& room, Walk& walk, u32 w
         if (choice.index != NOBODY) {
             room.make_move(team, choice, [&](Move move) {
                 if (!job.tabu) return;
-                const int span = job.most_tenure - job.least_tenure + 1;
-                moves.forbid(move, room.until, step + 1 + job.least_tenure + below(moves.word, span));
+                const int extra = below(moves.word, job.most_tenure - job.least_tenure + 1);
+                moves.forbid(move, room.until, step + 1 + job.least_tenure + extra);
             });
             if (cost < walk.best) {
                 walk.best = cost;

@@ -7,7 +7,7 @@ from sso.discrete.neighbourhoods import Space
 # In the work of a light move, such as one of the QAP's.
 _WORK_FOR_ONE_SEARCH = 2**20  # a scan this long keeps a whole card busy
 _WORK_OF_A_WALK = 2**30  # at most, since a checkpoint holds only whole generations
-_WORK_OF_A_SCAN_BY_ALL = 2**22
+_WORK_OF_A_SCAN_BY_ALL = 3 * 2**20
 
 
 class Advice(NamedTuple):
@@ -25,16 +25,20 @@ class Advice(NamedTuple):
     idle_restart: int  # of ils and memetic
 
 
+def affordable_steps(wanted: int, work: float) -> int:
+    return max(8, min(wanted, int(_WORK_OF_A_WALK / max(work, 1))))
+
+
 def general_advice(space: Space, work: float) -> Advice:
     """`work` is that of one scan."""
     n, work = space.n, max(work, 1)
-    fitting = 1 << max(0, int(_WORK_OF_A_SCAN_BY_ALL / work).bit_length() - 1)
+    pop = min(max(_WORK_OF_A_SCAN_BY_ALL / work, 128), max(n * n, 16), 2048)
     return Advice(
         algorithm="ils",
         search="tabu",
-        pop=1 if work >= _WORK_FOR_ONE_SEARCH else min(max(fitting, 128), 2048),
+        pop=1 if work >= _WORK_FOR_ONE_SEARCH else 1 << int(pop).bit_length() - 1,
         doubling=32,
-        steps=max(8, min(4 * n, int(_WORK_OF_A_WALK / work))),
+        steps=affordable_steps(4 * n, work),
         tenure=(1, max(2, min(n // 4, 20))),
         kick=max(2, min(n // 4, 50)),
         crossover=0.5,

@@ -26,7 +26,7 @@ from sso.seeds import Seed, check_run_indices, choose_seed
 from sso.stopping import MOST_GENERATIONS, Callback, check_budget, check_stopping
 
 DEFAULT_GENERATIONS = 100
-DEFAULT_WORK = 10**10  # in light moves
+DEFAULT_WORK = 2 * 10**9  # in light moves
 
 _MOST_MOVES = 2**40  # in a neighbourhood
 

@@ -14,6 +14,7 @@ from sso.continuous.engines.choose import check_wishes
 from sso.continuous.job import make_job
 from sso.continuous.problem import make_problem
 from sso.continuous.task import make_task
+from sso.discrete.build import Variant, recipe_of
 from sso.runtime.backend import Hardware
 from sso.runtime.probe import PROBE
 from sso.runtime.render import render
@@ -21,6 +22,7 @@ from sso.runtime.sources import KERNELS
 from sso.runtime.toolkit import find_toolkit
 from tests.support.common import FILES, GPU_FORMS, Ring, write_objective
 from tests.support.formulas import FORMULAS
+from tests.support.problems import example
 
 pytestmark = pytest.mark.nvcc
 
@@ -122,3 +124,19 @@ def test_an_error_names_the_kernel_file_and_line(tmp_path):
     status, said = nvcc(tmp_path, recipe(broken, "streaming"), "-arch=sm_90")
     assert status != 0
     assert f"{broken}(2): error" in said
+
+
+@pytest.mark.parametrize(
+    ("name", "neighbourhood", "variant", "target"),
+    [
+        ("qap", "swap", Variant(on_chip=True, memory="shared"), "sm_90"),
+        ("tsp on the globe", "2-opt", Variant("card.cuh"), "sm_75"),
+        ("ppp", "flip-3", Variant(engine="experiments/search_variants.cu"), "sm_86"),
+        ("golomb", "value", Variant(engine="search/inspect.cu"), "sm_89"),
+        ("weierstrass", "step", Variant(engine="search/inspect.cu"), "sm_90"),
+    ],
+)
+def test_local_search(tmp_path, name, neighbourhood, variant, target):
+    problem = example(name)
+    source = recipe_of(problem.instance(True), problem.neighbourhood(neighbourhood), variant, 32)
+    assert nvcc(tmp_path, source, f"-arch={target}") == (0, "")

@@ -25,7 +25,8 @@ struct Neighbourhood : Encoding {
     DEVICE Move along(Move move, int k) const { return {move.index + k, move.i + k, move.j}; }
 
     DEVICE void apply(Team& team, Move move) const {
-        each(team, (move.j - move.i) / 2, [&](int k) { exchange(x[move.i + 1 + k], x[move.j - k]); });
+        const int swaps = (move.j - move.i) / 2;
+        each(team, swaps, [&](int k) { exchange(x[move.i + 1 + k], x[move.j - k]); });
     }
 
     DEVICE Index tabu_slots() const { return n; }

@@ -1,18 +1,12 @@
 // One entry of a real vector takes a random step, within the bounds. Each entry has SAMPLES steps,
-// which are drawn anew for each move that is made. A move is tabu if that entry changed lately.
+// which are drawn anew for each move that is made.
 #pragma once
 
-#include "../encodings/vector.cuh"
+#include "one_entry.cuh"
 
-struct Step {
-    Index index;
-    int i;
-    Value value;
-};
+using Step = OneEntry::Move;
 
-struct Neighbourhood : Encoding {
-    using Move = Step;
-
+struct Neighbourhood : OneEntry {
     static constexpr bool IS_SAMPLED = true;
     static constexpr int SCALES = 40;  // each half the last, so no step size needs tuning
 
@@ -28,13 +22,4 @@ struct Neighbourhood : Encoding {
 
     DEVICE int stretch(Move move) const { return SAMPLES - int(move.index % SAMPLES); }
     DEVICE Move along(Move move, int k) const { return at(move.index + k); }
-
-    DEVICE void apply(Team& team, Move move) const {
-        team.sync();  // `at` reads x
-        if (team.rank() == 0) x[move.i] = move.value;
-    }
-
-    DEVICE Index tabu_slots() const { return n; }
-    DEVICE bool is_tabu(Move move, const int* until, int step) const { return step < until[move.i]; }
-    DEVICE void forbid(Move move, int* until, int step) const { until[move.i] = step; }
 };

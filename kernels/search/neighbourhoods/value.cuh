@@ -1,18 +1,11 @@
-// One entry of a vector of whole numbers takes any other value. A move is tabu if that entry
-// changed lately.
+// One entry of a vector of whole numbers takes any other value.
 #pragma once
 
-#include "../encodings/vector.cuh"
+#include "one_entry.cuh"
 
-struct NewValue {
-    Index index;
-    int i;
-    Value value;
-};
+using NewValue = OneEntry::Move;
 
-struct Neighbourhood : Encoding {
-    using Move = NewValue;
-
+struct Neighbourhood : OneEntry {
     DEVICE Index size() const { return Index(n) * Index(upper - lower); }
 
     DEVICE Move at(Index index) const {
@@ -27,13 +20,4 @@ struct Neighbourhood : Encoding {
     }
 
     DEVICE Move along(Move move, int k) const { return {move.index + k, move.i, move.value + k}; }
-
-    DEVICE void apply(Team& team, Move move) const {
-        team.sync();  // `at` reads x
-        if (team.rank() == 0) x[move.i] = move.value;
-    }
-
-    DEVICE Index tabu_slots() const { return n; }
-    DEVICE bool is_tabu(Move move, const int* until, int step) const { return step < until[move.i]; }
-    DEVICE void forbid(Move move, int* until, int step) const { until[move.i] = step; }
 };

@@ -1,8 +1,8 @@
 // The permuted perceptron problem: find signs V for which S = AV has a given histogram.
 //
 // A bit of x is 1 for +1 and 0 for -1. A row's level is the number of its entries that agree with
-// V, so S = 2 level - n. The cost is the sum over levels of weight x |rows there - rows wanted|, and
-// sso/discrete/problems/perceptron.py sets the two so that this is the usual cost.
+// V, so S = 2 level - n. The cost is the sum over levels of weight x |rows there - rows wanted|,
+// and sso/discrete/problems/perceptron.py sets the two so that this is the usual cost.
 //
 // The rows at a level are a set of bits, so a move counts 32 rows at a time, and needs no histogram
 // of its own. It counts from the lowest level up. Negative S come first and weigh most, so a move
@@ -31,7 +31,7 @@ struct Problem : Basics {
 
     DEVICE Level* levels(int side) const { return sides + side * height + MARGIN; }
 
-    // falling[t] gets the rows that lose t agreements and gain FLIPS - t, if these bits are flipped.
+    // falling[t] gets the rows that lose t agreements and gain FLIPS - t by this move.
     DEVICE void sort_rows(Flip move, bool is_made, u32 (&falling)[FLIPS + 1][WORDS]) const {
         UNROLL for (int w = 0; w < WORDS; ++w) {
             UNROLL for (int t = 0; t <= FLIPS; ++t) falling[t][w] = t ? 0 : ~0u;
@@ -124,7 +124,8 @@ struct Problem : Basics {
             UNROLL for (int k = 0; k < 2 * FLIPS; ++k) arriving[k] = arriving[k + 1];
         }
         if (sum >= bar) return sum;
-        UNROLL for (int k = 0; k < 2 * FLIPS; ++k) sum += miss(now.high + 1 - FLIPS + k, arriving[k]);
+        UNROLL for (int k = 0; k < 2 * FLIPS; ++k)
+            sum += miss(now.high + 1 - FLIPS + k, arriving[k]);
         return sum;
     }
 };

@@ -1,7 +1,7 @@
 // The quadratic assignment problem: the sum of A[i][j] B[x[i]][x[j]].
 //
-// A table holds the change of every swap (Taillard, 1991). After a move, a swap that shares no place
-// with it is mended in O(1), and the 2n others are worked out again in O(n).
+// A table holds the change of every swap (Taillard, 1991). After a move, a swap that shares no
+// place with it is mended in O(1), and the 2n others are worked out again in O(n).
 //
 // sso/discrete/problems/qap.py takes out the diagonals, and gives the rest as LAYERS pairs of
 // matrices, side by side. If A or B is symmetric, one pair will do: it, and the other plus its

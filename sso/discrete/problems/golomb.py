@@ -73,7 +73,7 @@ class Golomb(Problem):
     def advice(self, neighbourhood: Neighbourhood) -> Advice:
         general = super().advice(neighbourhood)
         return general._replace(
-            algorithm="tabu", pop=4096, doubling=8, steps=200, tenure=(1, 4), tabu_restart=1
+            algorithm="tabu", pop=4096, steps=200, tenure=(1, 3), tabu_restart=1
         )
 
 

@@ -97,7 +97,9 @@ class Perceptron(Problem):
         general = super().advice(neighbourhood)._replace(algorithm="tabu")
         if neighbourhood.flips > 1:
             return general
-        return general._replace(pop=4096, doubling=4, steps=1000, tenure=(3, 10), tabu_restart=1)
+        return general._replace(
+            pop=4096, steps=300, tenure=(3, max(4, min(self.n // 5, 20))), tabu_restart=1
+        )
 
 
 def _check_shape(rows: int, columns: int) -> None:

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sso.discrete.advice import Advice
+from sso.discrete.advice import Advice, affordable_steps
 from sso.discrete.instance import Instance, change_dtype, check_cost_fits
 from sso.discrete.neighbourhoods import Neighbourhood, Space
 from sso.discrete.problems.base import Problem, frozen, square_matrix
 from sso.errors import SettingError
 
 MOST_FACILITIES = 2048
+
+_UNIFORM_SPREAD = 0.8  # deviation over mean; uniform random entries have 0.58
 
 Matrix = NDArray[Any]
 
@@ -56,8 +58,18 @@ class QAP(Problem):
         )
 
     def advice(self, neighbourhood: Neighbourhood) -> Advice:
-        n = self.n
-        return super().advice(neighbourhood)._replace(algorithm="memetic", kick=max(2, n // 3))
+        n, moves = self.n, self.space.moves(neighbourhood)
+        general = super().advice(neighbourhood)._replace(algorithm="memetic")
+        # Without structure, good solutions have little in common, and long close searches pay.
+        if all(
+            each.std() < _UNIFORM_SPREAD * (each.mean() - each.min()) for each in (self.a, self.b)
+        ):
+            tenure = (max(1, n // 20), max(4, n // 7))
+            steps = affordable_steps(min(n * n // 2, 30 * n), moves)
+            return general._replace(steps=steps, tenure=tenure, kick=max(2, n // 5))
+        tenure = (max(1, n // 3), max(2, 3 * n // 2))
+        steps = affordable_steps(2 * n, moves)
+        return general._replace(steps=steps, tenure=tenure, kick=max(2, n // 2), idle_restart=30)
 
 
 def _change_bound(a: Matrix, b: Matrix) -> float:

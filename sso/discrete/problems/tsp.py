@@ -103,7 +103,9 @@ class TSP(Problem):
         edges = 4 if self.symmetric else 4 * self.n
         change = change_dtype(self._dtype, edges * self._longest)
         has_matrix = self.distances is not None or self.n <= _MOST_CITIES_TABULATED
-        if has_matrix:
+        if self.distances is not None:
+            arrays = [self.distances.astype(change, copy=False)]
+        elif has_matrix:
             cities = np.arange(self.n)
             arrays = [self.distance(cities[:, None], cities).astype(change)]
         else:
@@ -124,7 +126,9 @@ class TSP(Problem):
 
     def advice(self, neighbourhood: Neighbourhood) -> Advice:
         general = super().advice(neighbourhood)
-        return general._replace(search="hill-climb", kick=2, idle_restart=0)
+        # A long tour needs so many kicks that one search should have all the hardware.
+        pop, steps = general.pop if self.n < 500 else 1, min(general.steps, max(self.n, 8))
+        return general._replace(search="hill-climb", pop=pop, steps=steps, kick=2, idle_restart=0)
 
     def _points(self) -> Reals:
         if self.coordinates is None:

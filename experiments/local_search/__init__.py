@@ -1,0 +1,1 @@
+"""Luong's local-search experiments, and how good and how fast `solve` is."""

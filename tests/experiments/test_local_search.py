@@ -1,0 +1,16 @@
+import re
+
+from tests.experiments.test_paper import read_csv
+from tests.support.common import ROOT, run_python
+
+
+def test_the_quick_run(backend, tmp_path):
+    flags = ["--quick", "--out", tmp_path, "--backend", backend.name]
+    done = run_python("-m", "experiments.local_search", *flags, cwd=ROOT)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert len(re.findall(r"(?m)^## ", (tmp_path / "report.md").read_text())) == 7
+    (rates,) = read_csv(tmp_path / "tables/rates.csv")
+    assert float(rates["All cores"]) > 0
+    assert (rates["GPU"] == "not measured") == (backend.name == "cpu")
+    (cell,) = read_csv(tmp_path / "tables/perceptron.csv")
+    assert float(cell["Mean iterations"]) == 100
