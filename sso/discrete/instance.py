@@ -10,7 +10,7 @@ from sso.errors import SizeError
 from sso.runtime.sources import SourceFile
 
 MOST_ARRAYS = 8
-LARGEST_WHOLE_COST = 2**61  # so that a cost and a change add up within 64 bits
+LARGEST_WHOLE_COST = 2**62  # it stands for infinity in the kernels
 LARGEST_REAL_COST = 1e300
 
 _C_TYPES = {

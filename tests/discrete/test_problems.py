@@ -14,7 +14,7 @@ SQUARE = [[0, 0], [3, 0], [3, 4], [0, 4]]
 def test_costs_by_hand():
     assert sso.QAP([[1, 2], [3, 4]], [[5, 6], [7, 8]]).cost([1, 0]) == 8 + 14 + 18 + 20
     assert sso.TSP(SQUARE).cost([0, 2, 1, 3]) == 18.0
-    assert sso.TSP(distances=np.array([[np.inf, 1], [5, np.inf]])).cost([1, 0]) == 6
+    assert sso.TSP(distances=[[np.inf, 1], [5, np.inf]]).cost([1, 0]) == 6
     assert sso.Golomb(4).cost([0, 1, 2, 3]) == 3 * 10**6
     assert sso.Golomb([2, 3, 6, 8]).cost([5, 6, 9, 11]) == 6
     perceptron = sso.Perceptron([[1, 1, 1], [1, -1, 1]], [0, 1, 0, 1])
@@ -43,6 +43,14 @@ def test_generated_perceptrons_never_change_and_have_a_solution():
     assert first.cost(first.secret) == second.cost(second.secret) == 0
     assert first.cost(second.secret) > 0
     assert first.histogram[1:12:2].tolist() == [13, 14, 11, 10, 6, 7]
+
+
+@pytest.mark.parametrize("side", [1, 30, 10**6])
+def test_the_first_of_many_cities_tours_goes_to_the_nearest(side):
+    problem = sso.TSP(np.random.default_rng(0).integers(0, side, (3000, 2)))
+    tour = problem.checked(problem.start())
+    for k in [*range(0, 2900, 50), *range(2900, 2999)]:
+        assert problem.distance(tour[k], tour[k + 1 :]).argmin() == 0
 
 
 def test_a_tour_is_drawn_closed():

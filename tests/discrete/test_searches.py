@@ -103,12 +103,13 @@ def test_a_perceptron_is_solved_and_weierstrass_converges(quick_backend):
     assert result.fun == pytest.approx(same[0], abs=1e-12)
 
 
-def compare(name, backends, hardware, algorithms=SMALL):
+def compare(name, backends, forms, algorithms=SMALL, reference=None):
     for algorithm in algorithms:
-        expected = sso.solve(example(name), algorithm, backend=quick_cpu(), **BRIEFLY)
-        for backend in backends:
-            result = sso.solve(example(name), algorithm, backend=backend, **BRIEFLY, **hardware)
-            assert_same_course(result, expected, f"{algorithm} {hardware}")
+        call = {"problem": example(name), "algorithm": algorithm, **BRIEFLY}
+        expected = sso.solve(**call, backend=reference or quick_cpu())
+        for backend, form in itertools.product(backends, forms):
+            result = sso.solve(**call, backend=backend, **form)
+            assert_same_course(result, expected, f"{algorithm} {form}")
 
 
 @pytest.mark.parametrize(
@@ -119,15 +120,14 @@ def compare(name, backends, hardware, algorithms=SMALL):
     ],
 )
 def test_teams_of_fibers_follow_the_cpu(name, form):
-    compare(name, [FiberBackend(), FiberBackend(backwards=True)], FORMS[form], SMALL[1::2])
+    compare(name, [FiberBackend(), FiberBackend(backwards=True)], [FORMS[form]], SMALL[1::2])
 
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("name", NAMES)
-def test_the_gpu_follows_the_cpu(name):
+def test_the_gpu_follows_the_cpu(cpu, name):
     longer = [sso.HillClimb(steps=30), sso.Tabu(40, steps=25), sso.Memetic(40, steps=10)]
-    for hardware in FORMS.values():
-        compare(name, [sso.choose_backend("cuda")], hardware, [*SMALL, *longer])
+    compare(name, [sso.choose_backend("cuda")], FORMS.values(), [*SMALL, *longer], cpu)
 
 
 @pytest.mark.gpu
@@ -146,7 +146,7 @@ def test_the_gpu_follows_the_cpu_on_large_instances(cpu, size, form):
 
 @pytest.mark.parametrize("form", ["block", "card"])
 def test_threads_change_nothing(form):
-    compare("qap", [sso.CpuBackend(threads=3)], {"form": form})
+    compare("qap", [sso.CpuBackend(threads=3)], [{"form": form}])
 
 
 def test_launches_of_one_step_change_nothing(lane_backends, monkeypatch):
@@ -203,6 +203,6 @@ def test_a_refused_cooperative_launch_falls_back(monkeypatch):
 
     monkeypatch.setattr(FiberModule, "launch_cooperative", refuse)
     monkeypatch.setattr(plan, "_BARRIERS_OF_CARD", -1000)
-    compare("qap", [FiberBackend()], {}, SMALL[:1])
+    compare("qap", [FiberBackend()], [{}], SMALL[:1])
     with pytest.raises(sso.LaunchRefusedError):
-        compare("qap", [FiberBackend()], {"form": "card"}, SMALL[:1])
+        compare("qap", [FiberBackend()], [{"form": "card"}], SMALL[:1])

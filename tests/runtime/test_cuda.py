@@ -74,7 +74,8 @@ def test_indices_hold_past_two_to_the_31_elements():
 
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
-def test_under_compute_sanitizer(tool):
+@pytest.mark.parametrize(("module", "jobs"), [("sanitized", 45), ("sanitized_search", 12)])
+def test_under_compute_sanitizer(tool, module, jobs):
     beside_nvcc = Path(choose_backend("cuda").toolkit.nvcc).parent
     sanitizer = shutil.which("compute-sanitizer", path=beside_nvcc) or shutil.which(
         "compute-sanitizer"
@@ -89,10 +90,10 @@ def test_under_compute_sanitizer(tool):
         "9",
         sys.executable,
         "-m",
-        "tests.support.sanitized",
+        f"tests.support.{module}",
     ]
     done = subprocess.run(
         command, cwd=ROOT, env=python_environment(), capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "45 jobs agreed" in done.stdout
+    assert f"{jobs} jobs agreed" in done.stdout

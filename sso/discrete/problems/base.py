@@ -130,6 +130,15 @@ def square_matrix(name: str, given: ArrayLike, most_rows: int) -> NDArray[Any]:
     return matrix
 
 
+def size_or_solution(name: str, given: Any, least: int, most: int) -> tuple[int, Any]:
+    """For an argument that is either: the size, and the solution or None."""
+    is_solution = isinstance(given, list | tuple) or getattr(given, "ndim", 0) > 0
+    n = whole_number(name, len(given) if is_solution else given, least)
+    if n > most:
+        raise SizeError(f"{name} must be at most {most:,}, not {n:,}")
+    return n, given if is_solution else None
+
+
 def check_size(what: str, size: int, limit: int) -> None:
     if size > limit:
         raise SizeError(f"there may be at most {limit:,} {what}, not {size:,}")

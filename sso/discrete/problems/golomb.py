@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sso.checks import whole_number
 from sso.discrete.advice import Advice
 from sso.discrete.instance import Instance
-from sso.discrete.neighbourhoods import Neighbourhood, Solution, Space, numbers_of
-from sso.discrete.problems.base import Problem, check_size, frozen
+from sso.discrete.neighbourhoods import Neighbourhood, Solution, Space
+from sso.discrete.problems.base import Problem, frozen, size_or_solution
 from sso.errors import SettingError
 
 MOST_MARKS = 40
@@ -31,20 +30,17 @@ class Golomb(Problem):
     work_of_a_move = 8
 
     def __init__(self, marks: int | ArrayLike) -> None:
-        is_ruler = isinstance(marks, np.ndarray | list | tuple) and np.ndim(marks) > 0
-        n = whole_number("marks", len(marks) if is_ruler else marks, 2)  # type: ignore[arg-type]
-        check_size("marks", n, MOST_MARKS)
+        n, ruler = size_or_solution("marks", marks, 2, MOST_MARKS)
         self.name, self.floor = f"golomb:{n}", math.comb(n, 2)
         self._anywhere = Space("NewValue", n, 0, FAULT - 1)
-        self._ruler = frozen(
-            self.tidied(self.checked(marks if is_ruler else _constructed(n), "marks"))
-        )
+        ruler = self.checked(_constructed(n) if ruler is None else ruler, "marks")
+        self._ruler = frozen(self.tidied(ruler))
         if self.cost(self._ruler) > _LONGEST_START:
             raise SettingError(f"marks must be a Golomb ruler, no longer than {_LONGEST_START:,}")
         self.space = self._anywhere._replace(upper=int(self._ruler[-1]))
 
     def checked(self, x: ArrayLike, name: str = "x") -> Solution:
-        return self._anywhere.checked(numbers_of(name, x), name)
+        return self._anywhere.checked(x, name)
 
     def as_start(self, x: ArrayLike) -> Solution:
         return self.space.checked(self.tidied(self.checked(x, "x0")), "x0")

@@ -96,7 +96,7 @@ class Perceptron(Problem):
     def advice(self, neighbourhood: Neighbourhood) -> Advice:
         general = super().advice(neighbourhood)._replace(algorithm="tabu")
         if neighbourhood.flips > 1:
-            return general
+            return general._replace(tenure=(1, 5))  # each move stamps several bits
         return general._replace(
             pop=4096, steps=300, tenure=(3, max(4, min(self.n // 5, 20))), tabu_restart=1
         )

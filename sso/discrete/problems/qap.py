@@ -31,7 +31,9 @@ class QAP(Problem):
         self.a, self.b = frozen(first.astype(dtype)), frozen(second.astype(dtype))
         self.name, self.space = name, Space.of_permutations("Swap", len(first))
         self._largest_change = min(_change_bound(first, second), _change_bound(second, first))
-        check_cost_fits(self.n * self._largest_change, dtype)
+        # The kernel adds up twice the cost.
+        largest_cost = min(_cost_bound(first, second), _cost_bound(second, first))
+        check_cost_fits(max(2 * largest_cost, self._largest_change), dtype)
 
     def cost(self, x: ArrayLike) -> Any:
         x = self.checked(x)
@@ -70,6 +72,11 @@ class QAP(Problem):
         tenure = (max(1, n // 3), max(2, 3 * n // 2))
         steps = affordable_steps(2 * n, moves)
         return general._replace(steps=steps, tenure=tenure, kick=max(2, n // 2), idle_restart=30)
+
+
+def _cost_bound(a: Matrix, b: Matrix) -> float:
+    with np.errstate(over="ignore"):
+        return float(abs(a.astype(np.float64)).sum()) * float(abs(b.astype(np.float64)).max())
 
 
 def _change_bound(a: Matrix, b: Matrix) -> float:

@@ -1,6 +1,6 @@
 """A first tour, and the drawing of one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,29 +13,46 @@ from sso.figures import line_style
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_FEWEST_CITIES_FOR_LISTS = 3000  # below this, importing SciPy's tree takes longer than it saves
-_LISTED = 24
+_FEWEST_CITIES_FOR_A_TREE = 3000  # below this, importing SciPy's takes longer than it saves
+_LISTED, _MORE_LISTED = 16, (128, 1024, 8192)
 
 
 def nearest_neighbour_tour(
     n: int, distance: Callable[[int, NDArray[Any]], NDArray[Any]], points: Reals | None
 ) -> Solution:
-    """From city 0. With many points, a city's list of the nearest in space is tried first."""
-    lists: Any = np.zeros((n, 0), int)
-    if points is not None and n >= _FEWEST_CITIES_FOR_LISTS:
-        from scipy.spatial import KDTree
-
-        lists = KDTree(points).query(points, _LISTED)[1]
-    tour, is_left, left = [0], np.arange(n) > 0, np.arange(n)
-    for _ in range(n - 1):
-        near = lists[tour[-1]]
-        near = near[is_left[near]]
-        if not len(near):
-            left = left[is_left[left]]
-            near = left[[distance(tour[-1], left).argmin()]]
-        tour.append(near[0])
-        is_left[near[0]] = False
+    """From city 0. Among many points, it goes by their distance in space."""
+    if points is not None and n >= _FEWEST_CITIES_FOR_A_TREE:
+        # Equal points would crowd each other's lists.
+        places, place_of = np.unique(points, axis=0, return_inverse=True)
+        order = _through_space(places, int(place_of.flat[0]))
+        return np.argsort(np.argsort(order)[place_of.ravel()], kind="stable")
+    tour, left = [0], np.arange(1, n)
+    while len(left):
+        nearest = distance(tour[-1], left).argmin()
+        tour.append(left[nearest])
+        left = np.delete(left, nearest)
     return np.array(tour, np.int64)
+
+
+def _through_space(points: Reals, first: int) -> list[int]:
+    from scipy.spatial import KDTree
+
+    tree, n = KDTree(points), len(points)
+    lists = tree.query(points, _LISTED)[1]
+    is_left = np.arange(n + 1) < n  # the tree fills a short list with n
+
+    def candidates(here: int) -> Iterator[NDArray[Any]]:
+        yield lists[here]
+        yield from (tree.query(points[here], count)[1] for count in _MORE_LISTED)
+        left = np.flatnonzero(is_left)
+        yield left[[((points[left] - points[here]) ** 2).sum(axis=1).argmin()]]
+
+    order = [first]
+    while len(order) < n:
+        is_left[order[-1]] = False
+        near = next(each for each in candidates(order[-1]) if is_left[each].any())
+        order.append(near[is_left[near].argmax()])
+    return order
 
 
 def draw_tour(axes: "Axes", points: Reals, tour: Solution, title: str) -> None:

@@ -1,5 +1,6 @@
 """The travelling salesman problem."""
 
+import contextlib
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -125,9 +126,11 @@ class TSP(Problem):
         return Instance(source, self.space, tuple(arrays), self._dtype, change, switches)
 
     def advice(self, neighbourhood: Neighbourhood) -> Advice:
-        general = super().advice(neighbourhood)
+        general = (
+            super().advice(neighbourhood)._replace(algorithm="memetic" if self.n < 400 else "ils")
+        )
         # A long tour needs so many kicks that one search should have all the hardware.
-        pop, steps = general.pop if self.n < 500 else 1, min(general.steps, max(self.n, 8))
+        pop, steps = general.pop if self.n < 400 else 1, min(general.steps, max(self.n, 8))
         return general._replace(search="hill-climb", pop=pop, steps=steps, kick=2, idle_restart=0)
 
     def _points(self) -> Reals:
@@ -155,10 +158,13 @@ def _checked_points(given: ArrayLike) -> Reals:
 
 
 def _checked_distances(given: ArrayLike) -> NDArray[Any]:
-    if isinstance(given, np.ndarray) and given.ndim == 2:
-        check_size("rows of distances", max(given.shape), MOST_CITIES_IN_A_MATRIX)
-        given = given.copy()
-        np.fill_diagonal(given, 0)  # it is often infinite
+    check_size(
+        "rows of distances", max(getattr(given, "shape", ()), default=0), MOST_CITIES_IN_A_MATRIX
+    )
+    with contextlib.suppress(ValueError):  # what is no matrix is refused below
+        without_diagonal = np.array(given)
+        np.fill_diagonal(without_diagonal, 0)  # it is often infinite
+        given = without_diagonal
     matrix = square_matrix("distances", given, MOST_CITIES_IN_A_MATRIX)
     np.fill_diagonal(matrix, 0)
     return frozen(matrix)

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sso.checks import whole_number
 from sso.discrete.advice import Advice
 from sso.discrete.instance import Instance
 from sso.discrete.neighbourhoods import Neighbourhood, Space
-from sso.discrete.problems.base import Problem, check_size, frozen
+from sso.discrete.problems.base import Problem, frozen, size_or_solution
 
 MOST_VARIABLES = 2**20
 
@@ -24,11 +23,9 @@ class Weierstrass(Problem):
     work_of_a_move = 256
 
     def __init__(self, dim: int | ArrayLike) -> None:
-        is_point = isinstance(dim, np.ndarray | list | tuple) and np.ndim(dim) > 0
-        n = whole_number("dim", len(dim) if is_point else dim, 1)  # type: ignore[arg-type]
-        check_size("variables", n, MOST_VARIABLES)
+        n, point = size_or_solution("dim", dim, 1, MOST_VARIABLES)
         self.name, self.space = f"weierstrass:{n}", Space("Step", n, -0.5, 0.5)
-        self.optimum = frozen(self.checked(dim if is_point else np.zeros(n), "the optimum"))
+        self.optimum = frozen(self.checked(np.zeros(n) if point is None else point, "the optimum"))
 
     def definition(self) -> tuple[Any, ...]:
         return (self.optimum,)

@@ -1,0 +1,42 @@
+"""Local search in each layout, for compute-sanitizer to watch."""
+
+from contextlib import contextmanager
+
+import sso
+from sso.discrete import search
+from sso.discrete.build import Memory
+from sso.discrete.layout import data_offsets, raw_bytes
+from tests.support.problems import assert_same_course, example
+
+JOBS = [
+    *((name, "block") for name in ("qap of bytes, asymmetric", "atsp", "ppp", "golomb")),
+    ("weierstrass", "warp"),
+    ("tsp", "card"),
+]
+ALGORITHMS = [sso.Tabu(2, steps=3), sso.Memetic(3, steps=2)]
+
+
+@contextmanager
+def lend_memory_apart(backend, built, arrays):
+    """Within the usual single buffer, memcheck could not see one array overrun into the next."""
+    arrays = {"data": raw_bytes(data_offsets(built.instance)[-1]), **arrays}
+    buffers = {name: backend.allocate(max(1, array.size)) for name, array in arrays.items()}
+    yield Memory(backend, built, arrays, {name: each.address for name, each in buffers.items()})
+
+
+def main():
+    search.lend_memory = lend_memory_apart
+    agreed = 0
+    for name, form in JOBS:
+        for algorithm in ALGORITHMS:
+            call = {"problem": example(name), "algorithm": algorithm, "generations": 2, "seed": 1}
+            found = sso.solve(
+                **call, backend="cuda", form=form, block_size=32 + 32 * (form != "warp")
+            )
+            assert_same_course(found, sso.solve(**call, backend="cpu"))
+            agreed += 1
+    print(f"{agreed} jobs agreed")
+
+
+if __name__ == "__main__":
+    main()
