@@ -16,6 +16,7 @@ from tests.support.fibers import FiberBackend, quick_cpu
 def pytest_configure(config):
     # Workers and child processes inherit these. Idle OpenMP threads must not spin on shared cores.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin too
     # C's own <math.h> in place of libstdc++'s, which takes a third of each of hundreds of compiles.
     if shutil.which("g++"):
         os.environ.setdefault("CXX", "g++ -D_GLIBCXX_INCLUDE_NEXT_C_HEADERS")

@@ -11,11 +11,11 @@ from tests.support.common import Recorded, assert_same_bits, sphere
 
 
 @pytest.fixture(params=[sso.MultiscaleSSO, sso.SSO])
-def solve(request, backend):
+def solve(request, quick_backend):
     def call(function, bounds, pop=20, **settings):
         recorded = Recorded(function)
         settings = {"generations": 40, "seed": 0, "algorithm": request.param(pop), **settings}
-        result = sso.minimize(recorded, bounds, **settings, vectorized=True, backend=backend)
+        result = sso.minimize(recorded, bounds, **settings, vectorized=True, backend=quick_backend)
         return result, np.array(recorded.points), np.array(recorded.values)
 
     return call

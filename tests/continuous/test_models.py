@@ -13,7 +13,8 @@ from tests.support.fibers import quick_cpu
     ("model", "engine"), [("naive", "naive"), ("multiphase", "staged"), ("all-gpu", "fused")]
 )
 @pytest.mark.parametrize("swarms", [None, sso.Islands(3, 5, emigrants=2)])
-def test_a_model_changes_only_where_the_work_is_done(backend, model, engine, swarms):
+def test_a_model_changes_only_where_the_work_is_done(quick_backend, model, engine, swarms):
+    backend = quick_backend
     found = check_with_reference(sso.GA(9), swarms=swarms, model=model, backend=backend)
     assert (found.engine, found.backend, found.device) == (engine, backend.name, backend.device)
 

@@ -50,17 +50,19 @@ def test_has_its_stated_optimum(backend, name, dtype):
 
 
 @every_objective
-def test_a_shift_moves_the_optimum_and_nothing_else(backend, name):
+def test_a_shift_moves_the_optimum_and_nothing_else(quick_backend, name):
     settings = {"dtype": "float64", "shift": 5}
     moved, value = sso.optimum(name, dim=50, **settings)
     home, _ = sso.optimum(name, dim=50, dtype="float64")
     lower, upper = BOUNDS[name]
     margin = 0.1 * (upper - lower)
     assert lower + margin <= moved.min() < moved.max() <= upper - margin
-    assert sso.evaluate(name, moved, **settings, backend=backend) == pytest.approx(value, abs=1e-9)
+    assert sso.evaluate(name, moved, **settings, backend=quick_backend) == pytest.approx(
+        value, abs=1e-9
+    )
 
     x = np.random.default_rng(3).uniform(lower, upper, (10, 50))
-    found = sso.evaluate(name, x, **settings, backend=backend)
+    found = sso.evaluate(name, x, **settings, backend=quick_backend)
     np.testing.assert_allclose(found, FORMULAS[name](x - (moved - home)), rtol=1e-10, atol=1e-10)
 
 
