@@ -4,6 +4,7 @@ import sys
 
 from experiments.local_search import (
     beside_scipy,
+    families,
     memories,
     perceptron,
     quality,
@@ -13,6 +14,6 @@ from experiments.local_search import (
 )
 from experiments.local_search.command import main
 
-_SCRIPTS = (quality, rates, beside_scipy, perceptron, transfers, memories, thread_control)
+_SCRIPTS = (quality, families, rates, beside_scipy, perceptron, transfers, memories, thread_control)
 
 sys.exit(main([script.experiment for script in _SCRIPTS], "report"))
