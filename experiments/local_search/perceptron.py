@@ -3,6 +3,8 @@
 import math
 import sys
 
+import numpy as np
+
 import sso
 from experiments.local_search.command import Call, SearchSetup, compile_all, main, run
 from sso.study.report import Section
@@ -17,11 +19,13 @@ PUBLISHED = {
 }
 MOST_EVALUATIONS = 2 * 10**9  # in a run; it shortens the cells of distance 3
 
+INSTANCES, RUNS = 10, 5  # instances differ far more than the runs on one do
+
 _STEPS_AT_ONCE = 1000
 
 
 def _iterations(setup: SearchSetup, distance: int, n: int) -> int:
-    return 100 if setup.quick else min(math.comb(n, 3), MOST_EVALUATIONS // math.comb(n, distance))
+    return 20 if setup.quick else min(math.comb(n, 3), MOST_EVALUATIONS // math.comb(n, distance))
 
 
 def _call(setup: SearchSetup, distance: int, size: tuple[int, int]) -> Call:
@@ -29,7 +33,7 @@ def _call(setup: SearchSetup, distance: int, size: tuple[int, int]) -> Call:
     return {
         "problem": sso.Perceptron.generate(*size),
         "algorithm": sso.Tabu(1, steps=_STEPS_AT_ONCE, neighbourhood=f"flip-{distance}", restart=0),
-        "runs": 2 if setup.quick else 50,
+        "runs": RUNS,
         # Each generation also counts its start.
         "max_evals": iterations * moves + math.ceil(iterations / _STEPS_AT_ONCE) + 1,
         "backend": setup.backend,
@@ -42,10 +46,13 @@ def experiment(setup: SearchSetup) -> Section:
     compile_all(calls.values())
     rows: list[list[Cell]] = []
     for (distance, size), call in calls.items():
-        result, moves = run(call, setup.seed), math.comb(size[1], distance)
+        problems = (sso.Perceptron.generate(*size, index) for index in range(INSTANCES))
+        results = [run(call, setup.seed, problem=problem) for problem in problems]
+        costs = np.concatenate([each.run_fun for each in results])
+        scanned = np.concatenate([each.run_nfev - each.run_nit - 1 for each in results])
+        iterations = (scanned // math.comb(size[1], distance)).mean()
         share = _iterations(setup, distance, size[1]) / math.comb(size[1], 3)
-        iterations = ((result.run_nfev - result.run_nit - 1) // moves).mean()
-        found = [result.run_fun.mean(), int((result.run_fun == 0).sum()), result.seconds]
+        found = [costs.mean(), int((costs == 0).sum()), sum(each.seconds for each in results)]
         theirs = PUBLISHED[distance][SIZES.index(size)]
         rows.append([distance, "{} x {}".format(*size), share, iterations, *found, *theirs])
     columns = [
@@ -59,7 +66,7 @@ def experiment(setup: SearchSetup) -> Section:
         *(Column("Slides: solved", "d"), Column("Slides: seconds a run", ",d")),
     ]
     parts: list[str | Table] = [
-        f"Each cell has {len(result.run_fun)} runs side by side on one instance. A run is one tabu "
+        f"Each cell has {RUNS} runs on each of {INSTANCES} instances. A run is one tabu "
         "search with no restart, for at most n(n - 1)(n - 2)/6 iterations, and at most "
         f"{MOST_EVALUATIONS:.0e} evaluations. The slides give neither their instances nor the "
         "weights of their cost, so only the trends can be compared.",

@@ -16,6 +16,9 @@ from experiments.reports import ratio
 from sso.study.report import Section
 from sso.study.tables import Cell, Column, Table
 
+# It is optimal, so the neighbourhood keeps one size however far a back end gets.
+_RULER = (0, 4, 6, 20, 35, 52, 59, 77, 78, 86, 89, 99, 122, 127)
+
 
 def _cases(setup: SearchSetup) -> list[tuple[sso.Problem, sso.Tabu]]:
     if setup.quick:
@@ -26,7 +29,7 @@ def _cases(setup: SearchSetup) -> list[tuple[sso.Problem, sso.Tabu]]:
         (setup.instance("usa13509.tsp") or random_tsp(13509), sso.Tabu(1, neighbourhood="2-opt")),
         (perceptron, sso.Tabu(4096, neighbourhood="flip-1")),
         (perceptron, sso.Tabu(1, neighbourhood="flip-3")),
-        (sso.Golomb(14), sso.Tabu(4096, steps=20, neighbourhood="value")),
+        (sso.Golomb(_RULER), sso.Tabu(4096, steps=20, neighbourhood="value")),
         (sso.Weierstrass(1000), sso.Tabu(128, neighbourhood="step")),
     ]
 
@@ -34,7 +37,7 @@ def _cases(setup: SearchSetup) -> list[tuple[sso.Problem, sso.Tabu]]:
 def experiment(setup: SearchSetup) -> Section:
     backends = [sso.choose_backend("cpu"), *[setup.backend] * setup.has_gpu]
     calls: list[Call] = [
-        {"problem": problem, "algorithm": algorithm, "max_time": setup.seconds(0.7)}
+        {"problem": problem, "algorithm": algorithm, "max_time": setup.seconds(1.5)}
         for problem, algorithm in _cases(setup)
     ]
     compile_all({**call, "backend": backend} for call in calls for backend in backends)

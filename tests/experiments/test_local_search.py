@@ -19,4 +19,4 @@ def test_the_quick_run(backend, tmp_path):
     (family,) = read_csv(tmp_path / "tables/families.csv")
     assert family["Problem"] == "small"
     (cell,) = read_csv(tmp_path / "tables/perceptron.csv")
-    assert float(cell["Mean iterations"]) == 100
+    assert float(cell["Mean iterations"]) == 20
