@@ -11,6 +11,7 @@ from sso.checkpoint_file import CheckpointFile, digest_of
 from sso.discrete.algorithms import LocalSearch, from_description
 from sso.discrete.call import Call
 from sso.discrete.search import Search
+from sso.result import plain
 
 _OF_SEARCHES = ("kept_x", "kept", "kept_tabu")
 
@@ -20,14 +21,14 @@ class Checkpoint(CheckpointFile[Search]):
 
     def stored_algorithm(self, asked: LocalSearch | None) -> LocalSearch | None:
         """If the file was made by the same wish. A later version may fill it in otherwise."""
-        self._asked = _plain(asked)
+        self._asked = plain(asked.describe()) if asked else None
         if self._header.get("asked", False) != self._asked:
             return None
         return from_description(self._header["settled"])
 
     def claim(self, call: Call) -> None:
         """Makes it this call's, unless the file is another's."""
-        self._settled = settled = _plain(call.algorithm) or {}
+        self._settled = settled = plain(call.algorithm.describe())
         self._claim(
             {
                 "problem": type(call.problem).__name__,
@@ -66,16 +67,6 @@ class Checkpoint(CheckpointFile[Search]):
         state = _state_of(search)
         last = int(state["standings"]["generation"].max()) if state else -1
         self._write(last, {"asked": self._asked, "settled": self._settled}, state)
-
-
-def _plain(algorithm: LocalSearch | None) -> dict[str, Any] | None:
-    """As JSON gives it back."""
-    if algorithm is None:
-        return None
-    return {
-        name: list(value) if isinstance(value, tuple) else value
-        for name, value in algorithm.describe().items()
-    }
 
 
 def _overshoot(standings: Any, call: Call) -> str | None:

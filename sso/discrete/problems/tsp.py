@@ -25,6 +25,8 @@ LARGEST_COORDINATE = 1e12
 EXPLICIT = "EXPLICIT"
 
 _MOST_CITIES_TABULATED = 200  # up to here, looking a distance up beats working it out
+# A long tour needs so many kicks that one search should have all the hardware.
+_FEWEST_CITIES_FOR_ONE_SEARCH = 400
 
 
 class TSP(Problem):
@@ -126,12 +128,12 @@ class TSP(Problem):
         return Instance(source, self.space, tuple(arrays), self._dtype, change, switches)
 
     def advice(self, neighbourhood: Neighbourhood) -> Advice:
-        general = (
-            super().advice(neighbourhood)._replace(algorithm="memetic" if self.n < 400 else "ils")
-        )
-        # A long tour needs so many kicks that one search should have all the hardware.
-        pop, steps = general.pop if self.n < 400 else 1, min(general.steps, max(self.n, 8))
-        return general._replace(search="hill-climb", pop=pop, steps=steps, kick=2, idle_restart=0)
+        general = super().advice(neighbourhood)
+        steps = min(general.steps, max(self.n, 8))
+        climbing = general._replace(search="hill-climb", steps=steps, kick=2, idle_restart=0)
+        if self.n < _FEWEST_CITIES_FOR_ONE_SEARCH:
+            return climbing._replace(algorithm="memetic")
+        return climbing._replace(algorithm="ils", pop=1)
 
     def _points(self) -> Reals:
         if self.coordinates is None:
