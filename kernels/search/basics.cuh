@@ -7,38 +7,9 @@
 // for any other, anything from `bar` up will do. Each thread has its own Problem.
 #pragma once
 
-#include "job.cuh"
-#include "loops.cuh"
+#include "memory.cuh"
 
 using Move = Neighbourhood::Move;
-
-// Hands out a room's bytes, in pieces that begin at multiples of 16.
-struct Shelf {
-    char* start;
-    size_t used = 0;
-
-    template <class T> DEVICE T* take(size_t count) {
-        T* const piece = (T*)(start + used);
-        used += (count * sizeof(T) + 15) / 16 * 16;
-        return piece;
-    }
-};
-
-// An array of the instance.
-template <class T> struct Data {
-    const T* values;
-    int rows, columns;
-
-    template <class Piece> static DEVICE Piece read(const Piece* address) {
-#ifdef __CUDA_ARCH__
-        if constexpr (READ_ONLY_DATA) return __ldg(address);
-#endif
-        return *address;
-    }
-
-    DEVICE T operator[](int k) const { return read(values + k); }
-    DEVICE T operator()(int row, int column) const { return read(values + row * columns + column); }
-};
 
 struct Basics {
     int n;
@@ -51,7 +22,7 @@ struct Basics {
 
     // These two are for the initial values of a problem's members.
     template <class T = Cost> DEVICE Data<T> array(int k) const {
-        return {(const T*)(data + arrays.at[k].offset), arrays.at[k].rows, arrays.at[k].columns};
+        return data_at<T>(data, arrays.at[k]);
     }
 
     // Memory that the team shares, for whatever makes `change` quick.

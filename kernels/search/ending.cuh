@@ -1,18 +1,8 @@
-// When a run ends. It follows from the run's standing, so launches may end anywhere.
+// Whether a run does its next generation, and how much of it `max_evals` allows.
 #pragma once
 
 #include "room.cuh"
-
-// sso/discrete/outcome.py has their names.
-enum Ending { RUNNING, TARGET, OPTIMUM, LOCAL_OPTIMUM, PATIENCE, MAX_EVALS };
-
-DEVICE Ending ending_of(const Job& job, const Standing& run) {
-    if (run.generation < 0) return RUNNING;
-    if (run.best <= job.target) return TARGET;
-    if (run.best <= job.floor) return OPTIMUM;
-    if (run.all_stuck) return LOCAL_OPTIMUM;
-    return job.patience && run.generation - run.improved_at >= job.patience ? PATIENCE : RUNNING;
-}
+#include "standing.cuh"
 
 DEVICE bool does_generation(const Job& job, const Standing& run) {
     return run.generation == job.generation - 1 && ending_of(job, run) == RUNNING;

@@ -6,8 +6,6 @@
 #include "strategy.cuh"
 #include "walk.cuh"
 
-constexpr u32 HISTORY_CAPACITY = 1025;
-
 DEVICE void advance_walk(const Job& job, Team& team, int k) {
     const Seat seat = seat_at(job, job.first_seat + k);
     const Standing run = job.standings[seat.run];
@@ -96,10 +94,7 @@ KERNEL(1024) void tally_runs(const Job job) {
         run.generation = next;
         if (improves) run.improved_at = next;
         run.all_stuck = job.strategy == GO_ON && !job.restart && stuck.value == job.pop;
-        // As sso/history.py reads it: when the slots are full, every other sample goes.
-        const u32 stride = 1u << (32 - __clz(next / HISTORY_CAPACITY));
-        if (next % stride == 0)
-            job.history[size_t(number) * job.history_slots + next % HISTORY_CAPACITY] = run.best;
+        record_history(job, number, run);
     }
     job.standings[written] = run;
 }

@@ -4,7 +4,6 @@
 // ON_CHIP, and otherwise in job.rooms. With SHARED_DATA the instance is copied to the chip too.
 #pragma once
 
-#include "../common/cooperative.cuh"
 #include "basics.cuh"
 
 // The entries that a run still has to try, given its best cost.
@@ -17,29 +16,12 @@ DEVICE Neighbourhood moves_for(const Job& job, Cost record, Value* x = nullptr) 
     return moves;
 }
 
-DEVICE char* chip_memory() {
-#if ON_CHIP || SHARED_DATA
-    return (char*)launch_shared_memory();
-#else
-    return nullptr;
-#endif
-}
-
-struct alignas(16) Sixteen { u32 word[4]; };
-
-template <class AnyTeam>
-DEVICE void copy_bytes(const AnyTeam& team, char* to, const char* from, u64 bytes) {
-    copy(team, (Sixteen*)to, (const Sixteen*)from, int(bytes / 16));
-}
-
 // Each block does this once, before it uses a room.
 DEVICE void stage_data(const Job& job) {
     if constexpr (!SHARED_DATA) return;
     copy_bytes(Block(), chip_memory(), job.data, job.data_bytes);
     __syncthreads();
 }
-
-DEVICE char* room_in_memory(const Job& job, int k) { return job.rooms + k * job.room_bytes; }
 
 DEVICE Basics basics_of(const Job& job, int k, Cost record) {
     Shelf shelf{ON_CHIP ? chip_memory() + SHARED_DATA * job.data_bytes : room_in_memory(job, k)};
