@@ -17,10 +17,12 @@ from sso.continuous.objectives import objective_names
 from sso.continuous.phases import evaluate, staged_swarm
 from sso.continuous.problem import optimum
 from sso.discrete.algorithms import ILS, HillClimb, LocalSearch, Memetic, Tabu
+from sso.discrete.ants.settings import ACO
 from sso.discrete.formats.files import load, load_solution, save, save_solution
 from sso.discrete.problems.base import Problem
 from sso.discrete.problems.custom import CustomProblem
 from sso.discrete.problems.golomb import Golomb
+from sso.discrete.problems.knapsack import Knapsack
 from sso.discrete.problems.perceptron import Perceptron
 from sso.discrete.problems.qap import QAP
 from sso.discrete.problems.tsp import TSP
@@ -46,6 +48,7 @@ from sso.runtime.cuda import CudaBackend
 __version__ = "0.1.0"
 
 __all__ = [
+    "ACO",
     "DE",
     "GA",
     "ILS",
@@ -66,6 +69,7 @@ __all__ = [
     "HillClimb",
     "IndependentSwarms",
     "Islands",
+    "Knapsack",
     "LaunchRefusedError",
     "LocalSearch",
     "Memetic",

@@ -69,6 +69,7 @@ def draw_convergence(axes: Axes, result: Result) -> None:
     fit_scale(axes, [result])
     axes.set(xlabel="Generation", ylabel="Best value so far")
     members = "searches" if "neighbourhood" in result.algorithm else "particles"
+    members = "ants" if result.algorithm["name"] == "aco" else members
     title = (
         f"{result.algorithm['name']} on {result.objective}: {len(result.x)} variables, "
         f"{result.algorithm['pop']} {members}, {runs} run{'s' if runs > 1 else ''}"

@@ -55,7 +55,7 @@ class Stopping(NamedTuple):
             case "max_evals":
                 return f"Stopped by max_evals {after}: another would pass {self.max_evals}."
             case "optimum":
-                return f"Stopped {after}: no solution can cost less."
+                return f"Stopped {after}: no solution can be better."
             case "local_optimum":
                 return f"Stopped at a local optimum {after}."
             case "max_time":

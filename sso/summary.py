@@ -60,6 +60,9 @@ def _what_was_found(result: Fields) -> list[tuple[str, str]]:
     digits = 8 if result["dtype"] == "float32" else 12
     fun = result["fun"]
     rows = [("fun", str(fun) if isinstance(fun, int) else f"{fun:.{digits}g}")]
+    if "bound" in result:
+        gap = 100 * max(0, 1 - fun / result["bound"]) if result["bound"] else 0
+        rows.append(("LP bound", f"{result['bound']:.10g}, so within {gap:.3g}% of the optimum"))
     if "constr" in result:
         rows.append(("violation", f"{result['violation']:.6g}"))
     if len(result["run_fun"]) > 1:

@@ -4,17 +4,18 @@ import argparse
 import dataclasses
 from typing import Any
 
-from sso import QAP, TSP, Golomb, Perceptron, Weierstrass
+from sso import QAP, TSP, Golomb, Knapsack, Perceptron, Weierstrass
 from sso.cli.output import print_json, print_table
 from sso.continuous.algorithms import ALGORITHMS
 from sso.continuous.objectives import load_objective, objective_names
-from sso.discrete.algorithms import SEARCHES
+from sso.discrete.solvers import SEARCHES
 from sso.errors import SettingError
 from sso.result import plain
 
 _PROBLEMS = {
     "a QAPLIB file": QAP,
     "a TSPLIB file": TSP,
+    "an OR-Library file": Knapsack,
     "ppp:ROWSxCOLUMNS": Perceptron,
     "golomb:MARKS": Golomb,
     "weierstrass:DIM": Weierstrass,

@@ -15,8 +15,16 @@ _OF_OWN_FILE = ("n", "args", "bounds", "dtype", "floor")
 def add_problem_flags(parser: argparse.ArgumentParser) -> None:
     names = ", ".join(GENERATED.values())
     add = parser.add_argument
-    add("problem", help=f"a TSPLIB or QAPLIB file, a name such as {names}, or your .cu file")
-    add("--index", type=int, default=0, help="which instance of a ppp (default: 0)")
+    add(
+        "problem",
+        help=f"a TSPLIB, QAPLIB or OR-Library file, a name such as {names}, or your .cu file",
+    )
+    add(
+        "--index",
+        type=int,
+        default=0,
+        help="which of a file's knapsacks, or which ppp (default: 0)",
+    )
     own = parser.add_argument_group("a problem in a .cu file").add_argument
     own("--n", type=int, help="entries in a solution")
     own("--args", nargs="+", metavar="FILE", help=".npy or .csv files, or numbers")

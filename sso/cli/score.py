@@ -1,4 +1,4 @@
-"""Print the cost of a solution in a file."""
+"""Print the cost or profit of a solution in a file."""
 
 import argparse
 
@@ -17,7 +17,7 @@ def execute(arguments: argparse.Namespace) -> int:
     problem = chosen_problem(arguments)
     x = load_solution(problem, arguments.solution)
     cost = problem.cost(x)
-    fault = problem.fault_of(cost)
+    fault = problem.fault_in(x)
     if arguments.json:
         fields = {"x": x, "fun": cost, "success": not fault, "message": fault}
         print_json(plain({"objective": problem.name, **fields}))

@@ -1,4 +1,4 @@
-"""Solve a combinatorial problem by local search."""
+"""Solve a combinatorial problem by local search, or with ants."""
 
 import argparse
 import dataclasses
@@ -7,12 +7,13 @@ from pathlib import Path
 from sso.cli.problem_flags import add_problem_flags, chosen_problem
 from sso.cli.search_flags import SEARCH_KEYWORDS, add_search_flags, report
 from sso.cli.settings import check_known, flag_of, given_settings, helps_of, setting_value
-from sso.discrete.algorithms import SEARCHES, LocalSearch, as_search
 from sso.discrete.formats.files import load_solution, save_solution
 from sso.discrete.plan import FORMS, MEMORIES
 from sso.discrete.problems.base import Problem
 from sso.discrete.problems.tsp import TSP
-from sso.discrete.solve import DEFAULT_GENERATIONS, solve
+from sso.discrete.settings import Solver
+from sso.discrete.solve import DEFAULT_GENERATIONS, DEFAULT_GENERATIONS_OF_ANTS, default_name, solve
+from sso.discrete.solvers import SEARCHES, as_search
 from sso.errors import SettingError
 from sso.figures import check_plot_file, new_panels, save_figure
 from sso.files import check_writable
@@ -27,9 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--x0", metavar="FILE", help="a solution to start from")
     add("--out", metavar="FILE", help="save the best solution, as `sso score` reads it")
     add("--plot-tour", metavar="FILE", help="save the best tour as .png, .pdf or .svg")
-    add_search_flags(
-        parser, f"default: at most {DEFAULT_GENERATIONS}, or no limit with the last two below"
-    )
+    default = f"{DEFAULT_GENERATIONS}, or {DEFAULT_GENERATIONS_OF_ANTS} for aco"
+    add_search_flags(parser, f"default: at most {default}; no limit with the last two below")
 
     add = parser.add_argument_group("algorithm", "The defaults suit the problem.").add_argument
     add("--algorithm", help=", ".join(SEARCHES))
@@ -66,12 +66,17 @@ def execute(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _chosen_algorithm(arguments: argparse.Namespace, problem: Problem) -> LocalSearch | None:
+def _chosen_algorithm(arguments: argparse.Namespace, problem: Problem) -> Solver | None:
     settings = given_settings(arguments, helps_of(SEARCHES))
     if arguments.algorithm is None and not settings:
         return None
-    advised = problem.advice(problem.neighbourhood()).algorithm
-    algorithm = as_search(advised if arguments.algorithm is None else arguments.algorithm)
+    algorithm = as_search(
+        default_name(problem) if arguments.algorithm is None else arguments.algorithm
+    )
+    if arguments.algorithm is None and isinstance(problem, TSP):
+        climber = as_search(problem.advice(problem.neighbourhood()).algorithm)
+        if (settings.keys() - vars(algorithm).keys()) & vars(climber).keys():
+            algorithm = climber  # a flag such as --steps asks for local search
     check_known(settings, algorithm, SEARCHES, "--algorithm")
     return dataclasses.replace(algorithm, **settings)
 

@@ -1,23 +1,17 @@
 """The settings of the searches in kernels/search. One that is None is chosen for the problem."""
 
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from sso.checks import flag, number_within, one_of, whole_number
 from sso.discrete.advice import Advice
 from sso.discrete.neighbourhoods import NEIGHBOURHOODS
+from sso.discrete.settings import Solver, open_setting
 from sso.errors import SettingError
-
-FIRST_POP = 16  # of a run that doubles
-MOST_SEARCHES = 2**30  # in all runs of a call
 
 _MOST_STEPS = 2**29  # a step plus a tenure fits 32 bits
 _INNER_SEARCHES = ("hill-climb", "tabu")
 _GO_ON, _ITERATE = 0, 1
-
-
-def _open(text: str) -> Any:
-    return field(default=None, metadata={"help": text})
 
 
 class Walking(NamedTuple):
@@ -40,21 +34,9 @@ class Walking(NamedTuple):
 
 
 @dataclass(frozen=True)
-class LocalSearch:
-    name: ClassVar[str]
-
-    pop: int | None = _open("searches in a run")
-    doubling: int | None = _open(
-        f"a run starts with {FIRST_POP} searches and doubles them after every so many generations; "
-        "0, the default if pop is given, starts with all"
-    )
-    steps: int | None = _open("the most moves that a search makes in a generation")
-    neighbourhood: str | None = _open(", ".join(NEIGHBOURHOODS))
-
-    def __post_init__(self) -> None:
-        for each in fields(self):
-            if (value := getattr(self, each.name)) is not None:
-                object.__setattr__(self, each.name, self._checked(each.name, value))
+class LocalSearch(Solver):
+    steps: int | None = open_setting("the most moves that a search makes in a generation")
+    neighbourhood: str | None = open_setting(", ".join(NEIGHBOURHOODS))
 
     def _checked(self, name: str, value: Any) -> Any:
         match name:
@@ -73,9 +55,6 @@ class LocalSearch:
         if self.pop is not None:
             advised["doubling"] = 0
         return replace(self, **{k: advised[k] for k, value in vars(self).items() if value is None})
-
-    def describe(self) -> dict[str, Any]:
-        return {"name": self.name, **vars(self)}
 
     def walking(self) -> Walking:
         """Once it is settled."""
@@ -115,8 +94,12 @@ class Tabu(LocalSearch):
 
     name = "tabu"
 
-    tenure: int | tuple[int, int] | None = _open("steps for which a move stays tabu, or LOW,HIGH")
-    restart: int | None = _open("generations after which a search starts afresh; 0 for never")
+    tenure: int | tuple[int, int] | None = open_setting(
+        "steps for which a move stays tabu, or LOW,HIGH"
+    )
+    restart: int | None = open_setting(
+        "generations after which a search starts afresh; 0 for never"
+    )
 
     def _advised(self, advice: Advice) -> dict[str, Any]:
         return {"restart": advice.tabu_restart}
@@ -128,10 +111,12 @@ class ILS(LocalSearch):
 
     name = "ils"
 
-    search: str | None = _open(" or ".join(_INNER_SEARCHES))
-    tenure: int | tuple[int, int] | None = _open("steps for which a move stays tabu, or LOW,HIGH")
-    kick: int | None = _open("the most random moves in a kick")
-    restart: int | None = _open(
+    search: str | None = open_setting(" or ".join(_INNER_SEARCHES))
+    tenure: int | tuple[int, int] | None = open_setting(
+        "steps for which a move stays tabu, or LOW,HIGH"
+    )
+    kick: int | None = open_setting("the most random moves in a kick")
+    restart: int | None = open_setting(
         "generations with no gain after which a search starts afresh; 0 for never"
     )
 
@@ -152,23 +137,7 @@ class Memetic(ILS):
 
     name = "memetic"
 
-    crossover: float | None = _open("the share of children that have two parents")
-
-
-SEARCHES: dict[str, type[LocalSearch]] = {
-    kind.name: kind for kind in (HillClimb, Tabu, ILS, Memetic)
-}
-
-
-def as_search(algorithm: "str | LocalSearch") -> LocalSearch:
-    if isinstance(algorithm, LocalSearch):
-        return algorithm
-    return SEARCHES[one_of("algorithm", algorithm, SEARCHES)]()
-
-
-def from_description(description: dict[str, Any]) -> LocalSearch:
-    settings = dict(description)
-    return SEARCHES[settings.pop("name")](**settings)
+    crossover: float | None = open_setting("the share of children that have two parents")
 
 
 def _checked_tenure(given: Any) -> tuple[int, int]:

@@ -33,6 +33,9 @@ class Built(NamedTuple):
     module: Module
     room_bytes: int
     tabu_slots: int
+    struct: type[ctypes.Structure] | None = (
+        None  # the kernels' argument, if it extends the usual one
+    )
 
     @property
     def shared_bytes(self) -> int:
@@ -79,7 +82,10 @@ def build(
         arguments.answers, arguments.tabu = address, tabu
         module.launch("measure_room", 1, 1, arguments)
         backend.download(address, answers)
-    return Built(instance, instance.space.moves(neighbourhood), variant, module, *answers.tolist())
+    room_bytes, tabu_slots = answers.tolist()
+    return Built(
+        instance, instance.space.moves(neighbourhood), variant, module, room_bytes, tabu_slots
+    )
 
 
 class Memory:
@@ -89,7 +95,7 @@ class Memory:
         self, backend: Backend, built: Built, arrays: dict[str, Array], addresses: dict[str, int]
     ) -> None:
         self.backend, self.built, self.arrays, self._addresses = backend, built, arrays, addresses
-        self.job = arguments_of(built.instance)
+        self.job = arguments_of(built.instance, built.struct)
         self.job.room_bytes = built.room_bytes
         for name, address in addresses.items():
             setattr(self.job, name, address)

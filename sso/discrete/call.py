@@ -1,21 +1,25 @@
 """The checked arguments of `solve`."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sso.discrete.algorithms import LocalSearch, as_search
 from sso.discrete.neighbourhoods import Solution, numbers_of
 from sso.discrete.problems.base import Problem
+from sso.discrete.settings import Solver
 from sso.errors import SettingError
 from sso.runtime.backend import Backend
 from sso.stopping import Stopping
 
+Settled = TypeVar("Settled", bound=Solver, covariant=True)
 
-class Call(NamedTuple):
+
+@dataclass(frozen=True)
+class Call(Generic[Settled]):
     problem: Problem
-    algorithm: LocalSearch  # settled
+    algorithm: Settled
     x0: Solution | None  # rows
     runs: int
     first_run: int
@@ -27,13 +31,6 @@ class Call(NamedTuple):
         """A row for each search that does not start at random."""
         rows = self.problem.start() if self.x0 is None else self.x0
         return np.zeros((0, self.problem.n)) if rows is None else np.atleast_2d(rows)
-
-
-def settle(problem: Problem, asked: LocalSearch | None) -> LocalSearch:
-    """With every setting chosen."""
-    neighbourhood = problem.neighbourhood(asked.neighbourhood if asked else None)
-    advice = problem.advice(neighbourhood)
-    return (asked or as_search(advice.algorithm)).settled(advice, neighbourhood.name)
 
 
 def checked_x0(problem: Problem, x0: ArrayLike | None, pop: int) -> Solution | None:

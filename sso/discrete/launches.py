@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from sso.discrete.build import Memory
 from sso.discrete.plan import Plan
+from sso.discrete.settings import members_in
 from sso.pacing import Pace
 
 
@@ -27,10 +28,8 @@ class Launches:
         self._pending, self._since, self._evaluations = 0, 0.0, 0.0
 
     def searches_in(self, generation: int) -> int:
-        """As in kernels/search/job.cuh."""
         job = self._memory.job
-        doublings = min(generation // job.doubling, 30) if job.doubling else 30
-        return int(min(job.pop, job.first_pop << doublings))
+        return members_in(generation, job.pop, job.doubling, job.first_pop)
 
     def report(self) -> NDArray[Any]:
         """Each run's standing, with what a generation that is not whole has found. It waits."""

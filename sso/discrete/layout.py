@@ -88,10 +88,12 @@ def job_struct(cost: np.dtype[Any]) -> type[ctypes.Structure]:
     return JobStruct
 
 
-def arguments_of(instance: Instance) -> ctypes.Structure:
+def arguments_of(
+    instance: Instance, struct: type[ctypes.Structure] | None = None
+) -> ctypes.Structure:
     """With all that the instance decides, but no address."""
     space, (*offsets, size) = instance.space, data_offsets(instance)
-    job = job_struct(instance.cost)(n=space.n, lower=space.lower, upper=space.upper)
+    job = (struct or job_struct(instance.cost))(n=space.n, lower=space.lower, upper=space.upper)
     job.data_bytes = size
     for k, (offset, array) in enumerate(zip(offsets, instance.arrays, strict=True)):
         job.arrays[k] = (offset, *_rows_and_columns(array))

@@ -3,42 +3,56 @@
 import math
 import time
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sso.discrete.build import Memory
 from sso.discrete.call import Call
-from sso.discrete.plan import Plan
+from sso.discrete.settings import Solver
 from sso.history import read_history
 from sso.result import Result
 
-# As kernels/search/ending.cuh numbers them.
+# As kernels/search/standing.cuh numbers them.
 _ENDINGS = (None, "target", "optimum", "local_optimum", "patience", "max_evals")
 
 
+class Findings(NamedTuple):
+    """In the problem's own terms, with a row for each run."""
+
+    report: NDArray[Any]
+    solutions: NDArray[Any]
+    followed: NDArray[Any]  # their costs, as the kernels added them up
+    history_slots: NDArray[Any]
+
+
 def result_of(
-    call: Call, plan: Plan, memory: Memory, report: NDArray[Any], rule: str, started: float
+    call: Call[Solver], found: Findings, rule: str, started: float, ran: dict[str, Any]
 ) -> Result:
-    """`rule` ended the runs that did not end themselves."""
-    problem, stopping, cost = call.problem, call.stopping, plan.built.instance.cost
-    rows = memory.read("best")[1].astype(np.promote_types(problem.space.dtype, np.int64))
+    """`rule` ended the runs that did not end themselves. `ran` has the algorithm's own fields."""
+    problem, stopping, report, cost = (
+        call.problem,
+        call.stopping,
+        found.report,
+        found.followed.dtype,
+    )
+    rows = found.solutions.astype(np.promote_types(problem.space.dtype, np.int64))
     run_x = np.array([problem.tidied(row) for row in rows])
     run_fun = np.array([problem.cost(row) for row in run_x], cost)
-    _warn_of_disagreement(problem.name, report["best"], run_fun)
+    _warn_of_disagreement(problem.name, found.followed, run_fun)
 
-    # The device counts evaluations, so the host can only have run out of generations.
-    rule = "generations" if rule == "max_evals" else rule
+    sign = -1 if problem.maximize else 1
     rules = [_ENDINGS[code] or rule for code in report["ending"]]
-    reached = run_fun <= (math.nan if stopping.target is None else stopping.target)
+    reached = sign * run_fun <= (math.nan if stopping.target is None else sign * stopping.target)
     rules = ["target" if hit else each for hit, each in zip(reached, rules, strict=True)]
     nit, nfev = np.maximum(report["generation"], 0).astype(np.int64), report["evaluations"].copy()
-    history, sampled = read_history(memory.read("history"), run_fun, int(nit.max()))
+    history, sampled = read_history(found.history_slots, run_fun, int(nit.max()))
     final = run_fun[:, None]
-    history = np.where(sampled >= nit[:, None], final, np.maximum(history, final))
+    history = np.where(
+        sampled >= nit[:, None], final, sign * np.maximum(sign * history, sign * final)
+    )
 
-    best = int(np.argsort(run_fun, kind="stable")[0])
+    best = int(np.argsort(sign * run_fun, kind="stable")[0])
     result = Result(
         x=run_x[best].copy(),
         fun=run_fun.item(best),
@@ -58,16 +72,14 @@ def result_of(
         run_nfev=nfev,
         run_evals_to_target=np.where(reached, nfev, math.nan),
         objective=problem.name,
-        maximize=False,
+        maximize=problem.maximize,
         algorithm=call.algorithm.describe(),
         seed=call.seed,
         first_run=call.first_run,
         dtype=cost.name,
         backend=call.backend.name,
         device=call.backend.device,
-        engine="search",
-        form=plan.form,
-        memory_bytes=memory.size,
+        **ran,
         target=stopping.target,
         seconds=time.perf_counter() - started,
         compile_seconds=0.0,

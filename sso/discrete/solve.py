@@ -4,18 +4,28 @@ import math
 import numbers
 import os
 import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from sso.checkpoint_file import DEFAULT_SECONDS
 from sso.checks import whole_number
-from sso.discrete.algorithms import FIRST_POP, MOST_SEARCHES, LocalSearch, as_search
-from sso.discrete.call import Call, checked_x0, settle
+from sso.discrete.algorithms import LocalSearch
+from sso.discrete.ants.colonies import place_colonies
+from sso.discrete.ants.plan import plan_colonies, terrain_for
+from sso.discrete.ants.settings import ACO
+from sso.discrete.call import Call, checked_x0
 from sso.discrete.checkpoint import Checkpoint
 from sso.discrete.formats.files import load
-from sso.discrete.plan import Wishes, check_wishes, make_plan
+from sso.discrete.plan import Wishes, check_wishes
 from sso.discrete.problems.base import Problem
-from sso.discrete.search import place_search
+from sso.discrete.runs import Runs
+from sso.discrete.search import place_search, plan_search
+from sso.discrete.settings import FIRST_POP, MOST_SEARCHES, Solver, members_in
+from sso.discrete.solvers import as_search
 from sso.driving import drive
 from sso.errors import LaunchRefusedError, SizeError
 from sso.pacing import HeldInterrupt, Pace
@@ -27,13 +37,15 @@ from sso.stopping import MOST_GENERATIONS, Callback, check_budget, check_stoppin
 
 DEFAULT_GENERATIONS = 100
 DEFAULT_WORK = 2 * 10**9  # in light moves
+DEFAULT_GENERATIONS_OF_ANTS = 1000
+DEFAULT_STEPS_OF_ANTS = 2 * 10**7  # items or cities, in all ants
 
 _MOST_MOVES = 2**40  # in a neighbourhood
 
 
 def solve(
     problem: Problem | str | os.PathLike[str],
-    algorithm: str | LocalSearch | None = None,
+    algorithm: str | Solver | None = None,
     *,
     x0: ArrayLike | None = None,
     runs: int = 1,
@@ -55,21 +67,21 @@ def solve(
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Result:
-    """Looks for a problem's cheapest solution by local search, in one or many independent runs.
+    """Looks for a problem's best solution by local search or with ants, in one or many runs.
 
     Args:
         problem: A problem such as `QAP(a, b)`, or whatever `load` takes.
-        algorithm: "hill-climb", "tabu", "ils", "memetic", or a settings object such as
+        algorithm: "hill-climb", "tabu", "ils", "memetic", "aco", or a settings object such as
             `Tabu(tenure=(3, 10))`. The default is the best that we know for the problem.
         x0: A solution, or rows of solutions, from which each run's first searches start.
-        runs: How many independent runs to make. Each has many searches.
+        runs: How many independent runs to make. Each has many searches or ants.
         first_run: The index of the first run. A run is the same in any batch.
         seed: From 0 to 2**64 - 1, or a NumPy generator to draw one. The result records it.
-        generations: In each, every search makes up to the algorithm's `steps` moves. With none of
-            this, `max_evals` and `max_time`, the budget is a few seconds of a CPU's work at most.
-        target: A run ends when it has a cost this low.
+        generations: In each, every search makes up to `steps` moves, or every ant one solution.
+            With none of this, `max_evals` and `max_time`, the budget is a CPU's few seconds.
+        target: A run ends when it has a cost this low, or a profit this high.
         patience: A run ends after so many generations with nothing better.
-        max_evals: The most moves and starts that a run may evaluate.
+        max_evals: The most moves and starts, or ants, that a run may evaluate.
         max_time: Seconds for the whole call, after any compile.
         callback: Gets the result so far, and ends the call by returning True.
         callback_every: Generations between two callbacks.
@@ -91,20 +103,17 @@ def solve(
     runs, first_run = whole_number("runs", runs, 1), whole_number("first_run", first_run, 0)
     check_run_indices(runs, first_run)
     saved = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every)
-    settled = (saved and saved.stored_algorithm(asked)) or settle(problem, asked)
-    walking = settled.walking()
-    if runs * walking.pop > MOST_SEARCHES:
-        raise SizeError(f"runs x pop must be at most {MOST_SEARCHES:,}, not {runs * walking.pop:,}")
-    moves = problem.space.moves(problem.neighbourhood(settled.neighbourhood))
-    if moves > _MOST_MOVES:
-        raise SizeError(f"a neighbourhood may have {_MOST_MOVES:,} moves, and this has {moves:,}")
-    starts = checked_x0(problem, x0, walking.pop)
+    settled = (saved and saved.stored_algorithm(asked)) or _settle(problem, asked)
+    pop = settled.pop or MOST_SEARCHES  # a colony of no ants takes any starts
+    if runs * (settled.pop or 1) > MOST_SEARCHES:
+        raise SizeError(f"runs x pop must be at most {MOST_SEARCHES:,}, not {runs * pop:,}")
+    starts = checked_x0(problem, x0, pop)
+    rows = 0 if starts is None else len(starts)
+    first_pop = members_in(0, settled.pop or rows or 1, settled.doubling or 0, max(FIRST_POP, rows))
 
-    first_pop = max(FIRST_POP, 0 if starts is None else len(starts))
-    first_pop = min(first_pop, walking.pop) if walking.doubling else walking.pop
+    default_budget = _default_budget(problem, settled, first_pop)
     if generations is None and max_evals is None and max_time in (None, math.inf):
-        generations = DEFAULT_GENERATIONS
-        max_evals = max(DEFAULT_WORK // problem.work_of_a_move, first_pop * (moves + 2))
+        generations, max_evals = default_budget
     elif generations is None:
         generations = MOST_GENERATIONS
     stopping = check_stopping(
@@ -129,23 +138,48 @@ def solve(
     return _run(call, wishes._replace(form="block"), saved, progress)
 
 
-def _run(call: Call, wishes: Wishes, saved: Checkpoint | None, progress: bool | None) -> Result:
-    problem, backend, walking = call.problem, call.backend, call.algorithm.walking()
-    neighbourhood = problem.neighbourhood(call.algorithm.neighbourhood)
-    work = problem.space.moves(neighbourhood) * problem.work_of_a_move
+def _settle(problem: Problem, asked: Solver | None) -> Solver:
+    """With every setting chosen."""
+    algorithm = asked or as_search(default_name(problem))
+    if isinstance(algorithm, ACO):
+        return terrain_for(problem).settled(problem, algorithm)
+    assert isinstance(algorithm, LocalSearch)
+    neighbourhood = problem.neighbourhood(algorithm.neighbourhood)
+    return algorithm.settled(problem.advice(neighbourhood), neighbourhood.name)
+
+
+def default_name(problem: Problem) -> str:
+    return problem.default_algorithm or problem.advice(problem.neighbourhood()).algorithm
+
+
+def _default_budget(problem: Problem, settled: Solver, first_pop: int) -> tuple[int, int]:
+    """Generations and evaluations. It also refuses a neighbourhood that is too large."""
+    if not isinstance(settled, LocalSearch):
+        return DEFAULT_GENERATIONS_OF_ANTS, max(
+            DEFAULT_STEPS_OF_ANTS // (problem.n + 100), first_pop
+        )
+    moves = problem.space.moves(problem.neighbourhood(settled.neighbourhood))
+    if moves > _MOST_MOVES:
+        raise SizeError(f"a neighbourhood may have {_MOST_MOVES:,} moves, and this has {moves:,}")
+    return DEFAULT_GENERATIONS, max(DEFAULT_WORK // problem.work_of_a_move, first_pop * (moves + 2))
+
+
+def _run(
+    call: Call[Any], wishes: Wishes, saved: Checkpoint | None, progress: bool | None
+) -> Result:
     before_compile = time.perf_counter()
-    problem.cost(problem.space.first())  # it may need a compile of its own
-    with backend.active():
-        instance = problem.instance(on_gpu=backend.hardware.warp > 1)
-        seats = call.runs * walking.pop
-        plan = make_plan(backend, instance, neighbourhood, walking.tabu, work, seats, wishes)
-        started = time.perf_counter()
-        with (
-            HeldInterrupt(to_save=saved is not None) as interrupt,
-            place_search(call, plan, interrupt, started) as search,
-        ):
+    call.problem.cost(call.problem.space.first())  # it may need a compile of its own
+    place: Callable[[HeldInterrupt], AbstractContextManager[Runs]]
+    with call.backend.active():
+        if isinstance(call.algorithm, ACO):
+            place = partial(
+                place_colonies, call, plan_colonies(call, wishes, saved.state if saved else {})
+            )
+        else:
+            place = partial(place_search, call, plan_search(call, wishes))
+        with HeldInterrupt(to_save=saved is not None) as interrupt, place(interrupt) as runs:
             if saved:
-                saved.restore(search)
-            result = search.result(drive(search, Pace(), interrupt, saved, progress))
-    result.compile_seconds = started - before_compile
+                saved.restore(runs)
+            result = runs.result(drive(runs, Pace(), interrupt, saved, progress))
+    result.compile_seconds = runs.started - before_compile
     return result

@@ -7,11 +7,12 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 
 from sso.checks import one_of, whole_number
-from sso.discrete.formats import qaplib, tsplib
+from sso.discrete.formats import orlib, qaplib, tsplib
 from sso.discrete.formats.text import Text, read_text, row_of, write_text
 from sso.discrete.neighbourhoods import Solution
 from sso.discrete.problems.base import Problem
 from sso.discrete.problems.golomb import Golomb
+from sso.discrete.problems.knapsack import Knapsack
 from sso.discrete.problems.perceptron import Perceptron
 from sso.discrete.problems.qap import QAP
 from sso.discrete.problems.tsp import TSP
@@ -24,10 +25,10 @@ GENERATED = {"golomb": "golomb:12", "ppp": "ppp:73x73", "weierstrass": "weierstr
 
 
 def load(source: PathLike, index: int = 0) -> Problem:
-    """A TSPLIB or QAPLIB instance, or a problem by name: golomb:12, ppp:73x73, weierstrass:10.
+    """An instance of TSPLIB, QAPLIB or OR-Library, or a name: golomb:12, ppp:73x73, weierstrass:10.
 
-    A file may be gzipped, and its content tells its format. `index` picks one of the endless
-    instances of a `ppp`.
+    A file may be gzipped, and its content tells its format. `index` counts from 0, and picks one of
+    a file's knapsacks, or one of the endless instances of a `ppp`.
     """
     index = whole_number("index", index, 0)
     is_name = isinstance(source, str) and not os.path.exists(source)
@@ -37,23 +38,26 @@ def load(source: PathLike, index: int = 0) -> Problem:
         path = _path_of(source)
         if path.suffix == ".cu":
             raise SettingError(f"{path} needs its size and data: use sso.CustomProblem, or --n")
-        text = read_text(path)
-        problem = tsplib.read_instance(text) if _has_keywords(text) else qaplib.read_instance(text)
-    if index and not isinstance(problem, Perceptron):
+        problem = _from_text(read_text(path), index)
+    if index and not isinstance(problem, Perceptron | Knapsack):
         raise SettingError(f"{source} is one problem, so index must be 0, not {index}")
     return problem
 
 
 def save(problem: Problem, path: PathLike, matrix_format: str | None = None) -> None:
-    """Writes a TSP as TSPLIB does and a QAP as QAPLIB does, gzipped if the name ends in .gz."""
+    """Writes a TSP, a QAP or a knapsack as its library does, gzipped if the name ends in .gz."""
     if isinstance(problem, TSP):
         lines = tsplib.instance_lines(problem, matrix_format)
     elif matrix_format is not None:
         raise SettingError("only a TSP takes a matrix_format")
     elif isinstance(problem, QAP):
         lines = qaplib.instance_lines(problem)
+    elif isinstance(problem, Knapsack):
+        lines = orlib.problem_lines(problem)
     else:
-        raise SettingTypeError(f"only a TSP or a QAP has a file format, not {problem!r}")
+        raise SettingTypeError(
+            f"only a TSP, a QAP or a knapsack has a file format, not {problem!r}"
+        )
     write_text(_path_of(path), lines)
 
 
@@ -82,6 +86,24 @@ def save_solution(problem: Problem, x: ArrayLike, path: PathLike) -> None:
     else:
         lines = qaplib.solution_lines(problem, x) if isinstance(problem, QAP) else [row_of(x)]
     write_text(_path_of(path), lines)
+
+
+def _from_text(text: Text, index: int) -> Problem:
+    if _has_keywords(text) and not orlib.has_headings(text):
+        return tsplib.read_instance(text)
+    # The others may both be bare numbers. The first lines say which is likely, and so whose error
+    # a damaged file gets. A sound one is read however its lines wrap.
+    likely, other = (orlib.find_problems, qaplib.read_instance)[
+        :: 1 if orlib.is_likely(text) else -1
+    ]
+    try:
+        found = likely(text)
+    except SettingError as error:
+        try:
+            found = other(text)
+        except SettingError:
+            raise error from None
+    return found if isinstance(found, QAP) else orlib.read_problem(found, index)
 
 
 def _generated(family: str, size: str, index: int) -> Problem:

@@ -18,9 +18,11 @@ from sso.runtime.choose import choose_backend
 
 
 class Problem(ABC):
-    """A cost to minimize over permutations, bits, whole numbers or reals."""
+    """A cost to minimize, or a profit to maximize, over permutations, bits or numbers."""
 
     kind: ClassVar[str]
+    maximize: ClassVar[bool] = False
+    default_algorithm: ClassVar[str | None] = None  # if it is not the advised local search
 
     name: str
     space: Space
@@ -66,6 +68,10 @@ class Problem(ABC):
     def fault_of(self, cost: float) -> str:
         """Why a solution of this cost is no answer, if so."""
         return "" if math.isfinite(cost) else "No solution had a finite cost."
+
+    def fault_in(self, x: ArrayLike) -> str:
+        """Why this solution is no answer, if so."""
+        return self.fault_of(self.cost(x))
 
     def neighbourhood(self, name: str | None = None) -> Neighbourhood:
         """The first that it has is the default."""

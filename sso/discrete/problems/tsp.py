@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sso.checks import one_of
+from sso.checks import one_of, whole_number
 from sso.discrete.advice import Advice
 from sso.discrete.instance import Instance, change_dtype, check_cost_fits
 from sso.discrete.neighbourhoods import Neighbourhood, Solution, Space, numbers_of
 from sso.discrete.problems.base import Problem, check_size, frozen, square_matrix
+from sso.discrete.problems.candidates import MOST_CANDIDATES, candidate_lists
 from sso.discrete.problems.metrics import METRICS, UNROUNDED, Reals, for_kernel
 from sso.discrete.problems.tours import draw_tour, nearest_neighbour_tour
 from sso.errors import SettingError, SettingTypeError
@@ -38,6 +39,7 @@ class TSP(Problem):
     """
 
     kind = "TSP"
+    default_algorithm = "aco"
 
     def __init__(
         self,
@@ -66,6 +68,7 @@ class TSP(Problem):
         else:
             raise SettingTypeError("a TSP needs coordinates or distances")
         self.space = Space.of_permutations("Reversal", n)
+        self._candidates: dict[int, NDArray[np.int32]] = {}
         check_cost_fits(4 * n * self._longest, self._dtype)
 
     @cached_property
@@ -101,6 +104,14 @@ class TSP(Problem):
 
     def start(self) -> Solution:
         return self._nearest_neighbours
+
+    def candidates(self, count: int) -> NDArray[np.int32]:
+        """For each city, so many others to which a good tour may well go, the nearest first."""
+        count = min(whole_number("count", count, 0, MOST_CANDIDATES), self.n - 1)
+        if count not in self._candidates:
+            lists = candidate_lists(self.n, count, self.distance, self._in_space(), self.symmetric)
+            self._candidates[count] = frozen(lists)
+        return self._candidates[count]
 
     def instance(self, on_gpu: bool) -> Instance:
         edges = 4 if self.symmetric else 4 * self.n
@@ -142,8 +153,10 @@ class TSP(Problem):
 
     @cached_property
     def _nearest_neighbours(self) -> Solution:
-        points = None if self.distances is not None else for_kernel(self.metric, self._points())
-        return frozen(nearest_neighbour_tour(self.n, self.distance, points))
+        return frozen(nearest_neighbour_tour(self.n, self.distance, self._in_space()))
+
+    def _in_space(self) -> Reals | None:
+        return None if self.distances is not None else for_kernel(self.metric, self._points())
 
 
 def _checked_points(given: ArrayLike) -> Reals:

@@ -1,0 +1,32 @@
+// Scans that the whole device shares. An ant's turn takes in what the last sweep found.
+//
+// The search cuts a scan into pieces, and gives
+//
+//     pieces(job, ant), moves_in_piece(job, ant)
+//     scan(job, block, ant, first, end, part)   every job.parts-th piece from the first on
+//     conclude(job, team, ant)                  makes the moves that the scan found
+#include "engine.cu"
+
+// Where the part of the scan ends that begins at the ant's cursor.
+DEVICE int end_of_stint(const Colony& job, const Search& search, const Ant& ant) {
+    const i64 affordable = job.stint / larger<i64>(search.moves_in_piece(job, ant), 1);
+    return int(smaller<i64>(ant.cursor + larger<i64>(affordable, 1), search.pieces(job, ant)));
+}
+
+DEVICE void take_turn(const Colony& job, Team& team, Search& search, Ant& ant, bool is_new) {
+    if (is_new) return;
+    ant.cursor = end_of_stint(job, search, ant);
+    if (ant.cursor < search.pieces(job, ant)) return;
+    ant.cursor = 0;
+    search.conclude(job, team, ant);
+}
+
+// It follows each launch of advance_ants, with `parts` blocks for each of the same seats.
+KERNEL(128) FLATTENED void sweep_ants(const Colony job) {
+    const Seat seat = seat_at(job, job.first_seat + blockIdx.x / job.parts);
+    if (!is_at_work(job, seat)) return;
+    const Ant ant = job.ants[place_of(job, seat)];
+    const Search search = search_in(job, seat, room_of(job, seat));
+    const int part = blockIdx.x % job.parts;
+    search.scan(job, Block(), ant, ant.cursor + part, end_of_stint(job, search, ant), part);
+}

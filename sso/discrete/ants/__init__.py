@@ -1,0 +1,1 @@
+"""Ant colonies for knapsacks and tours."""

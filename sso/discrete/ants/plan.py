@@ -1,0 +1,165 @@
+"""Compiles a colony, and lays its kernels on the hardware."""
+
+import ctypes
+import importlib
+import math
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from sso.archive import Arrays
+from sso.discrete.ants.layout import colony_struct
+from sso.discrete.ants.packings import Packings
+from sso.discrete.ants.settings import ACO
+from sso.discrete.ants.terrain import Terrain
+from sso.discrete.ants.tours import Tours
+from sso.discrete.build import Built, Memory, Variant
+from sso.discrete.call import Call
+from sso.discrete.instance import Instance, c_type
+from sso.discrete.layout import arguments_of
+from sso.discrete.plan import Wishes
+from sso.discrete.problems.base import Problem
+from sso.discrete.problems.knapsack import Knapsack
+from sso.discrete.problems.tsp import TSP
+from sso.errors import SettingError
+from sso.runtime.backend import Backend, Hardware
+from sso.runtime.render import Recipe
+
+_TURNS = {"warp": "ants/steps.cu", "card": "ants/sweeps.cu"}
+
+_MOST_BLOCKS = 32  # in a multiprocessor
+_SHARED_BYTES_TAKEN = 1024  # from each block, by the driver
+_FEWEST_ROOMS_ON_A_CHIP = 4  # with fewer, more ants at once in global memory are quicker
+_SWEEPING_THREADS, _SWEEPING_BLOCKS, _LAYING_THREADS = 128, 16, 256
+
+# In moves. A stint of a sweep is some milliseconds on the hardware that one ant gets.
+_STINT_OF_A_PART, _LEAST_WORK_OF_A_PART = 2**22, 2**12
+_STINT_FOR_AN_ENTRY, _LEAST_STINT = 128, 2**18
+_TRAILS_FOR_A_CORE = 4096
+
+
+class ColonyPlan(NamedTuple):
+    terrain: Terrain
+    built: Built
+    hardware: Hardware
+    form: str
+    pop: int
+    parts: int  # of a sweep
+    seconds: float  # that the guide took
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.hardware.warp > 1
+
+    @property
+    def stint(self) -> int:
+        if self.form == "card":
+            return self.parts * _STINT_OF_A_PART
+        return max(_LEAST_STINT, _STINT_FOR_AN_ENTRY * self.built.instance.space.n)
+
+    @property
+    def wave(self) -> int:
+        """So many ants' turns take no longer than one."""
+        at_once = self.hardware.processors * (_MOST_BLOCKS if self.on_gpu else 1)
+        return max(1, at_once // self.parts)
+
+    def launch_turns(self, memory: Memory) -> None:
+        job, module, cores = memory.job, self.built.module, self.hardware.processors
+        job.parts, threads = self.parts, 32 if self.on_gpu else cores
+        if self.built.shared_bytes:
+            module.launch_with_memory("advance_ants", job.seats, 32, self.built.shared_bytes, job)
+        else:
+            module.launch("advance_ants", job.seats, threads, job)
+        if self.form == "card":
+            threads = _SWEEPING_THREADS if self.on_gpu else cores
+            module.launch("sweep_ants", job.seats * self.parts, threads, job)
+
+    def launch_census(self, kernel: str, memory: Memory) -> None:
+        job = memory.job
+        job.parts, warps = self.parts, min(math.ceil(max(job.pop, job.n) / 128), 32)
+        self.built.module.launch(kernel, job.runs, 32 * warps if self.on_gpu else 1, job)
+
+    def launch_laying(self, memory: Memory) -> None:
+        job, cores = memory.job, self.hardware.processors
+        kernels = {"scatter_votes": job.squads * job.n} if job.atomic else {}
+        for kernel, work in {**kernels, "lay_trails": max(job.trail_count, job.n)}.items():
+            if self.on_gpu:
+                threads, wanted, most = _LAYING_THREADS, work / _LAYING_THREADS, 8 * cores
+            else:
+                threads, wanted, most = cores, work / _TRAILS_FOR_A_CORE, cores
+            job.parts = math.ceil(min(wanted, most / job.runs))
+            self.built.module.launch(kernel, job.runs * job.parts, threads, job)
+
+
+def terrain_for(problem: Problem) -> type[Terrain]:
+    if not isinstance(problem, TSP | Knapsack):
+        raise SettingError(f"aco solves knapsacks and tours, and {problem.name} is neither")
+    return Tours if isinstance(problem, TSP) else Packings
+
+
+def recipe_of(instance: Instance, form: str, on_chip: bool, lanes: int) -> Recipe:
+    dtypes = {"Value": instance.space.dtype, "Cost": instance.cost, "Change": instance.change}
+    types = {name: c_type(dtype) for name, dtype in (*dtypes.items(), *instance.types)}
+    is_narrow = lanes > 1 and math.comb(instance.space.n, 2) <= 2**30
+    types["Index"] = "unsigned int" if is_narrow or form == "warp" else "unsigned long long"
+    switches = {"LANES": lanes, "ON_CHIP": on_chip, "SHARED_DATA": False, "READ_ONLY_DATA": True}
+    return Recipe.of(
+        "ants.cu.j2",
+        types=tuple(types.items()),
+        switches=(*switches.items(), *instance.switches),
+        search=instance.source,
+        turns=_TURNS[form],
+        job_bytes=ctypes.sizeof(colony_struct(instance.cost)),
+    )
+
+
+def plan_colonies(call: Call[ACO], wishes: Wishes, saved: Arrays) -> ColonyPlan:
+    """It compiles. Call it while the back end is active."""
+    if wishes.form == "block" or wishes != Wishes(
+        wishes.form, 32 if wishes.form == "warp" else None
+    ):
+        raise SettingError("aco takes no block_size or memory, and its form is warp or card")
+    kind, hardware = terrain_for(call.problem), call.backend.hardware
+    on_gpu = hardware.warp > 1
+    importlib.import_module(kind.library)
+    started = time.perf_counter()
+    terrain = kind(call.problem, call.algorithm, saved.get("guide"))
+    instance = terrain.instance(on_gpu)
+    seconds = time.perf_counter() - started
+
+    form = wishes.form or terrain.forms[0]
+    if form not in terrain.forms:
+        raise SettingError(f"{call.algorithm.local_search} has only the form {terrain.forms[0]}")
+    pop = call.algorithm.pop or (1 if call.x0 is None else len(call.x0))
+    parts = 1
+    if form == "card":
+        blocks = hardware.processors * (_SWEEPING_BLOCKS if on_gpu else 4)
+        useful = terrain.longest_scan / _LEAST_WORK_OF_A_PART
+        parts = max(1, math.ceil(min(blocks / (call.runs * pop), useful)))
+
+    # Only the compiled search knows the size of its room.
+    chip_bytes = hardware.shared_bytes // _FEWEST_ROOMS_ON_A_CHIP - _SHARED_BYTES_TAKEN
+    on_chip = on_gpu and form == "warp" and call.problem.n < chip_bytes
+    built = _build(call.backend, terrain, instance, form, on_chip, parts)
+    if built.shared_bytes > chip_bytes:
+        built = _build(call.backend, terrain, instance, form, False, parts)
+    return ColonyPlan(terrain, built, hardware, form, pop, parts, seconds)
+
+
+def _build(
+    backend: Backend, terrain: Terrain, instance: Instance, form: str, on_chip: bool, parts: int
+) -> Built:
+    module = backend.load(recipe_of(instance, form, on_chip, backend.hardware.warp))
+    struct = colony_struct(instance.cost)
+    arguments, answer = arguments_of(instance, struct), np.zeros(1, np.uint64)
+    with backend.workspace(answer.nbytes) as address:
+        arguments.answers, arguments.candidates, arguments.parts = (
+            address,
+            terrain.candidates,
+            parts,
+        )
+        module.launch("measure_room", 1, 1, arguments)
+        backend.download(address, answer)
+    variant = Variant(on_chip=on_chip, engine=_TURNS[form])
+    return Built(instance, terrain.longest_scan, variant, module, answer.item(), 0, struct)

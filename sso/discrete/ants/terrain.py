@@ -1,0 +1,65 @@
+"""What a colony needs to know of a problem."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+from numpy.typing import NDArray
+
+from sso.discrete.ants.settings import ACO
+from sso.discrete.instance import Instance
+from sso.discrete.neighbourhoods import Solution
+
+
+class Terrain(ABC):
+    """A problem in the kernels' terms. They minimize, and have their own form of a solution."""
+
+    library: ClassVar[str]  # that the guide needs. Importing it counts as loading, not as solving
+
+    # What SciPy worked out for the ants. A checkpoint keeps it, since trails mean nothing without.
+    guide: NDArray[Any]
+    forms: tuple[str, ...]  # that the search has, the default first
+    longest_scan: int  # in moves
+
+    # As in kernels/ants/colony.cuh.
+    candidates: int
+    trail_count: int
+    least_trail: float
+    sequence: int
+    floor: float | None = None
+    way_bytes = 0
+
+    @abstractmethod
+    def __init__(self, problem: Any, settled: ACO, guide: NDArray[Any] | None) -> None: ...
+
+    @staticmethod
+    @abstractmethod
+    def settled(problem: Any, asked: ACO) -> ACO:
+        """With every setting chosen. None depends on the hardware."""
+
+    @abstractmethod
+    def instance(self, on_gpu: bool) -> Instance:
+        """Its source is the search's file."""
+
+    @abstractmethod
+    def start(self) -> Solution:
+        """For a colony with no ants."""
+
+    @abstractmethod
+    def encoded(self, x: Solution) -> Solution: ...
+
+    @abstractmethod
+    def decoded(self, row: Solution) -> Solution: ...
+
+    def as_cost(self, target: float) -> float:
+        return target
+
+    def as_values(self, costs: NDArray[Any]) -> NDArray[Any]:
+        return costs
+
+    def remarks(self) -> dict[str, Any]:
+        """Fields for the result."""
+        return {}
+
+
+def power_of_two_within(wanted: float, least: int, most: int) -> int:
+    return 1 << int(min(max(wanted, least), most)).bit_length() - 1

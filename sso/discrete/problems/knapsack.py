@@ -1,0 +1,138 @@
+"""The multidimensional 0/1 knapsack problem."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sso.discrete.instance import Instance, check_cost_fits
+from sso.discrete.neighbourhoods import Solution, Space
+from sso.discrete.problems.base import Problem, check_size, frozen
+from sso.discrete.problems.decimals import Decimals, decimal_numbers
+from sso.discrete.problems.relaxation import Reals, Relaxation
+from sso.errors import SettingError
+
+MOST_ITEMS, MOST_CONSTRAINTS, MOST_WEIGHTS = 40_000, 1_000, 2_000_000
+
+
+class Knapsack(Problem):
+    """Maximizes the profit of the packed items, within several capacities.
+
+    `weights` has a row for each of the `capacities`, and a column for each of the `profits`. A
+    solution has a 1 for each packed item. Decimals are exact: 0.1 and 0.2 fit into 0.3.
+    `best_known` is only kept, for comparison.
+    """
+
+    kind = "Knapsack"
+    maximize = True
+    default_algorithm = "aco"
+
+    def __init__(
+        self,
+        profits: ArrayLike,
+        weights: ArrayLike,
+        capacities: ArrayLike,
+        name: str = "knapsack",
+        best_known: float | None = None,
+    ) -> None:
+        check_size("weights", math.prod(getattr(weights, "shape", ())), MOST_WEIGHTS)  # uncopied
+        self.profits = frozen(decimal_numbers("profits", profits))
+        self.weights = frozen(np.atleast_2d(decimal_numbers("weights", weights)))
+        self.capacities = frozen(np.atleast_1d(decimal_numbers("capacities", capacities)))
+        self.name, self.best_known = name, best_known
+        self._check_data()
+        self.space = Space("Flip", len(self.profits), 0, 1)
+
+    def _check_data(self) -> None:
+        for name in ("profits", "capacities"):
+            if len(shape := getattr(self, name).shape) != 1 or not shape[0]:
+                raise SettingError(f"{name} must be a row of numbers, not of the shape {shape}")
+        shape = (len(self.capacities), len(self.profits))
+        check_shape(*shape)
+        if self.weights.shape != shape:
+            raise SettingError(
+                f"weights must have a row for each capacity and a column for each profit, so the "
+                f"shape {shape} and not {self.weights.shape}"
+            )
+        for name in ("weights", "capacities"):
+            for place in np.argwhere((values := getattr(self, name)) < 0)[:1]:
+                raise SettingError(f"{name}{place.tolist()} is {values[tuple(place)]}, below 0")
+        total = sum(map(abs, self.profits.tolist()))
+        check_cost_fits(total, self.profits.dtype)
+
+    @cached_property
+    def exact_profits(self) -> Decimals:
+        return Decimals.of(self.profits)
+
+    @cached_property
+    def exact_rows(self) -> list[Decimals]:
+        """For each constraint, the weights and then the capacity."""
+        rows = []
+        for row, capacity in zip(self.weights, self.capacities[:, None], strict=True):
+            parts = Decimals.of(row), Decimals.of(capacity)
+            places = max(part.places for part in parts)
+            rows.append(Decimals(np.concatenate([part.at(places) for part in parts]), places))
+        return rows
+
+    @cached_property
+    def useful(self) -> NDArray[np.bool_]:
+        """The items that have a profit, and that fit into the empty knapsack."""
+        fitting = [row.units[:-1] <= row.units[-1] for row in self.exact_rows]
+        return frozen(np.all([self.profits > 0, *fitting], axis=0))
+
+    @cached_property
+    def relaxation(self) -> Relaxation:
+        weights = np.where(self.useful, self.weights, 0)
+        shares = weights / np.where(self.capacities > 0, self.capacities, 1)[:, None]
+        return Relaxation(np.where(self.useful, self.profits, 0.0), shares)
+
+    @cached_property
+    def duals(self) -> Reals:
+        return frozen(self.relaxation.duals())
+
+    @property
+    def bound(self) -> float:
+        """The optimum of the LP relaxation over the useful items. No packing is worth more."""
+        return self.relaxation.bound(self.duals)
+
+    def profit(self, x: ArrayLike) -> Any:
+        """Whether or not the items fit."""
+        exact = self.exact_profits
+        total = sum(exact.units[self.checked(x) == 1])
+        return total if self.profits.dtype.kind == "i" else total / 10**exact.places
+
+    def feasible(self, x: ArrayLike) -> bool:
+        return not self.fault_in(x)
+
+    def cost(self, x: ArrayLike) -> Any:
+        """The profit, or minus infinity if the items do not fit."""
+        return self.profit(x) if self.feasible(x) else -math.inf
+
+    def fault_in(self, x: ArrayLike) -> str:
+        packed = np.flatnonzero(self.checked(x))
+        for number, row in enumerate(self.exact_rows):
+            if (load := sum(row.units[packed])) > row.units[-1]:
+                return (
+                    f"The items weigh {row.text(load)} in constraint {number}, whose capacity is "
+                    f"{row.text(row.units[-1])}."
+                )
+        return ""
+
+    def as_start(self, x: ArrayLike) -> Solution:
+        if fault := self.fault_in(start := super().as_start(x)):
+            raise SettingError(f"x0 does not fit. {fault}")
+        return start
+
+    def definition(self) -> tuple[Any, ...]:
+        return self.profits, self.weights, self.capacities
+
+    def instance(self, on_gpu: bool) -> Instance:
+        raise SettingError(f"{self.name} is a knapsack, and only the algorithm aco solves those")
+
+
+def check_shape(constraints: int, items: int) -> None:
+    check_size("items", items, MOST_ITEMS)
+    check_size("constraints", constraints, MOST_CONSTRAINTS)
+    check_size("weights", constraints * items, MOST_WEIGHTS)
