@@ -14,6 +14,7 @@
 struct Ant {
     Cost cost;
     i64 scans, turns;
+    u32 word;   // random, and its own
     int begun;  // its generation plus one, so that cleared memory means none
     int is_over;
     int cursor;         // within the current scan

@@ -5,6 +5,8 @@
 //     build(job, team, word), take(job, team, x)   fill the room, and return the cost
 //     write(team, x), final_cost(job, tracked)
 //
+// and THREADS_ON_A_CHIP, the threads that a multiprocessor should have registers for.
+//
 // A search's file defines `Search : Problem`, with begin(job, team, ant) and what steps.cu or
 // sweeps.cu asks for. It keeps the ant's cost, and sets is_over at a local optimum.
 #include "colony.cuh"
@@ -25,8 +27,8 @@ DEVICE char* room_of(const Colony& job, Seat seat) {
 }
 
 DEVICE Ant set_out(const Colony& job, Team& team, Seat seat, Search& search, int generation) {
-    Ant ant{0, 0, 0, generation + 1, job.sequence == 0, 0, 0, 0};
     const u32 word = philox(job.seed, 0, generation, seat.search, job.first_run + seat.run).word[0];
+    Ant ant{0, 0, 0, word, generation + 1, job.sequence == 0, 0, 0, 0};
     if (generation == 0 && seat.search < job.x0_rows)
         ant.cost = search.take(job, team, job.x0 + size_t(seat.search) * job.n);
     else
@@ -38,8 +40,8 @@ DEVICE Ant set_out(const Colony& job, Team& team, Seat seat, Search& search, int
 // In steps.cu or sweeps.cu.
 DEVICE void take_turn(const Colony& job, Team& team, Search& search, Ant& ant, bool is_new);
 
-// Its blocks have 32 threads. The bound keeps it to 64 registers, so that 32 of them fit.
-KERNEL(1024) FLATTENED void advance_ants(const Colony job) {
+// Its blocks have 32 threads. The bound only tells the compiler how many registers to use.
+KERNEL(THREADS_ON_A_CHIP) FLATTENED void advance_ants(const Colony job) {
     const Seat seat = seat_at(job, job.first_seat + blockIdx.x);
     if (!is_at_work(job, seat)) return;
     Team team;

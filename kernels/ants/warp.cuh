@@ -4,6 +4,13 @@
 #include "../common/lanes.cuh"
 #include "../search/types.cuh"
 
+// For a loop over a lane's registers, which a CPU vectorises instead.
+#if LANES > 1
+#define UNROLL_ON_GPU UNROLL
+#else
+#define UNROLL_ON_GPU NO_UNROLL
+#endif
+
 // Bit l is lane l's answer.
 DEVICE u32 poll_lanes(bool answer) {
 #if LANES > 1

@@ -38,7 +38,6 @@ from sso.stopping import MOST_GENERATIONS, Callback, check_budget, check_stoppin
 DEFAULT_GENERATIONS = 100
 DEFAULT_WORK = 2 * 10**9  # in light moves
 DEFAULT_GENERATIONS_OF_ANTS = 1000
-DEFAULT_STEPS_OF_ANTS = 2 * 10**7  # items or cities, in all ants
 
 _MOST_MOVES = 2**40  # in a neighbourhood
 
@@ -154,10 +153,10 @@ def default_name(problem: Problem) -> str:
 
 def _default_budget(problem: Problem, settled: Solver, first_pop: int) -> tuple[int, int]:
     """Generations and evaluations. It also refuses a neighbourhood that is too large."""
-    if not isinstance(settled, LocalSearch):
-        return DEFAULT_GENERATIONS_OF_ANTS, max(
-            DEFAULT_STEPS_OF_ANTS // (problem.n + 100), first_pop
-        )
+    if isinstance(settled, ACO):
+        work = terrain_for(problem).work_of_an_ant(problem, settled)
+        return DEFAULT_GENERATIONS_OF_ANTS, max(DEFAULT_WORK // work, first_pop)
+    assert isinstance(settled, LocalSearch)
     moves = problem.space.moves(problem.neighbourhood(settled.neighbourhood))
     if moves > _MOST_MOVES:
         raise SizeError(f"a neighbourhood may have {_MOST_MOVES:,} moves, and this has {moves:,}")

@@ -1,15 +1,15 @@
 // The k-exchanges of Tamizharasan and Ramasubramanian (2019): one or two items out, one or two in.
 //
-// A round lists the candidates: the last packed items and the first others. A scan takes each group
-// that could go out as a piece, and its threads share the groups that could come in. Each exchange
-// that fits and gains lays claim to its items, and an item keeps the best claim. Exchanges that
-// hold all of their items survive. They are made best first, if they still fit, and then the
-// knapsack is filled up. A kind repeats until it finds nothing, and the sequence until all do.
+// Each round lists the candidates anew. A scan takes each group that could go out as a piece, and
+// its threads share the groups that could come in. Each exchange that fits and gains lays claim to
+// its items, and an item keeps the best claim. Exchanges that hold all of their items survive. They
+// are made best first, if they still fit, and then the knapsack is filled up. A kind repeats until
+// it finds nothing, and the sequence until all of its kinds do.
 #pragma once
 
 #include "../../search/mappings.cuh"
 #include "../atomics.cuh"
-#include "packing.cuh"
+#include "lists.cuh"
 
 // The neighbourhood of the single entries of a list, or of its pairs.
 struct Groups {
@@ -37,18 +37,11 @@ struct Exchange {
 
 constexpr u64 UNCLAIMED = ~u64(0);
 
-struct Search : Problem {
-    enum Side { OUT, IN };
-
-    const int longest;
-    int* const counts = shelf.take<int>(2);
-    unsigned short* const listed = shelf.take<unsigned short>(2 * longest);
+struct Search : Lists {
     u64* const claims = shelf.take<u64>(2 * longest);
 
-    DEVICE Search(const Colony& job, Quarters quarters)
-        : Problem(job, quarters), longest(job.candidates) {}
+    DEVICE Search(const Colony& job, Quarters quarters) : Lists(job, quarters) {}
 
-    DEVICE int item(Side side, int k) const { return listed[side * longest + k]; }
     DEVICE u64& claim(Side side, int k) const { return claims[side * longest + k]; }
 
     // A kind is 1 + (whether two go out) + 2 x (whether two come in).
@@ -57,34 +50,25 @@ struct Search : Problem {
         return {counts[side], bool((kind - 1) >> side & 1)};
     }
 
-    // Of value(item) over a group.
-    template <class Of> DEVICE auto sum(Side side, Pair group, Of value) const {
-        const auto first = value(item(side, group.i));
-        return group.i == group.j ? first : first + value(item(side, group.j));
+    DEVICE Pair items(Side side, Pair at) const { return {item(side, at.i), item(side, at.j)}; }
+
+    template <class Row> static DEVICE auto sum(Pair group, bool of_two, Row row) {
+        return of_two ? row[group.i] + row[group.j] : row[group.i];
     }
 
-    template <class Of> DEVICE auto net(Exchange exchange, Of value) const {
-        return sum(IN, exchange.in, value) - sum(OUT, exchange.out, value);
+    // What comes in less what goes out, of values that lie so far apart.
+    template <class T> DEVICE T net(Exchange exchange, const T* values, int stride) const {
+        const auto total = [&](Pair group) {
+            return sum({group.i * stride, group.j * stride}, group.i != group.j, values);
+        };
+        return total(items(IN, exchange.in)) - total(items(OUT, exchange.out));
     }
 
-    DEVICE Cost gain(Exchange exchange) const {
-        return net(exchange, [&](int item) { return profits[item]; });
-    }
+    DEVICE Cost gain(Exchange exchange) const { return net(exchange, profits.values, 1); }
 
     DEVICE void begin(const Colony& job, Team& team, Ant& ant) const {
-        UNROLL for (int side = OUT; side <= IN; ++side) {
-            int count = 0;
-            for (int first = 0; first < n && count < longest; first += LANES) {
-                const int k = first + lane(), item = side == OUT ? n - 1 - k : k;
-                const bool belongs = k < n && packed[item] == (side == OUT);
-                const u32 members = poll_lanes(belongs);
-                const int at = count + count_bits(members & ((1u << lane()) - 1));
-                if (belongs && at < longest)
-                    listed[side * longest + at] = item, claim(Side(side), at) = UNCLAIMED;
-                count += count_bits(members);
-            }
-            if (team.rank() == 0) counts[side] = smaller(count, longest);
-        }
+        list(team, [&](int item) { return packed[item]; });
+        each(team, 2 * longest, [&](int k) { claims[k] = UNCLAIMED; });
         team.sync();
     }
 
@@ -107,21 +91,28 @@ struct Search : Problem {
             offer_to(&claim(Side(k / 2), int(code >> 16 * (k ^ 2) & 0xffff)), code, beats);
     }
 
-    DEVICE void scan(const Colony& job, Block block, const Ant& ant, int first, int end,
-                     int part) const {
-        const Groups outs = groups(job, ant, OUT), ins = groups(job, ant, IN);
-        const auto profit = [&](int item) { return profits[item]; };
+    DEVICE void scan_with(const Colony& job, Block block, Groups outs, Groups ins, int first,
+                          int end) const {
         for (int piece = first; piece < end; piece += job.parts) {
-            const Pair out = outs.at(piece);
-            const Cost lost = sum(OUT, out, profit);
+            const Pair out = outs.at(piece), leaving = items(OUT, out);
+            const Cost lost = sum(leaving, outs.of_two, profits);
             each_move(block, ins, [&](Pair in) {
-                const Cost its_gain = sum(IN, in, profit) - lost;
-                const auto load = [&](int c) {
-                    return net({out, in}, [&](int item) { return by_constraint(c, item); });
+                const Pair coming = items(IN, in);
+                const Cost its_gain = sum(coming, ins.of_two, profits) - lost;
+                const auto load = [&](const Four* row) {
+                    return sum(coming, ins.of_two, row) - sum(leaving, outs.of_two, row);
                 };
                 if (its_gain > 0 && has_room_for(load)) lay_claims({out, in}, its_gain);
             });
         }
+    }
+
+    // Each branch is compiled for its own size of group.
+    DEVICE void scan(const Colony& job, Block block, const Ant& ant, int first, int end,
+                     int part) const {
+        const Groups outs = groups(job, ant, OUT), ins = groups(job, ant, IN);
+        if (ins.of_two) scan_with(job, block, outs, Groups{ins.count, true}, first, end);
+        else scan_with(job, block, outs, Groups{ins.count, false}, first, end);
     }
 
     DEVICE bool survives(u64 code) const {
@@ -146,9 +137,7 @@ struct Search : Problem {
         const Cost before = ant.cost;
         for (Choice<Cost> best; (best = best_survivor()).index != NOBODY;) {
             const Exchange exchange = Exchange::of(claim(OUT, best.index));
-            const bool fits = take_on([&](int c) {
-                return net(exchange, [&](int item) { return by_item(item, c); });
-            });
+            const bool fits = take_on([&](int c) { return net(exchange, by_item.values + c, m); });
             team.sync();
             if (team.rank() == 0) {
                 claim(OUT, best.index) = UNCLAIMED;

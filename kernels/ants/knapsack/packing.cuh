@@ -8,28 +8,52 @@
 #include "../warp.cuh"
 #include "trails.cuh"
 
+constexpr int THREADS_ON_A_CHIP = 512;
+
+// Four adjacent constraints, which a lane reads at once. Empty ones pad the last four.
+struct alignas(16) Four { Weight of[4]; };
+
+DEVICE Four operator+(Four a, Four b) {
+    UNROLL for (int k = 0; k < 4; ++k) a.of[k] += b.of[k];
+    return a;
+}
+
+DEVICE Four operator-(Four a, Four b) {
+    UNROLL for (int k = 0; k < 4; ++k) a.of[k] -= b.of[k];
+    return a;
+}
+
 struct Problem : Quarters {
     const Data<Cost> profits;
-    const Data<Weight> by_constraint, by_item, capacities;
+    const Four* const by_fours;  // [m / 4][n]
+    const Data<Weight> by_item, capacities;
     const int m = capacities.rows;
     Weight* const slack = shelf.take<Weight>(m);
     bool* const packed = shelf.take<bool>(n);
 
     DEVICE Problem(const Colony& job, Quarters quarters)
         : Quarters(quarters), profits(array<Cost>(job, PROFITS)),
-          by_constraint(array<Weight>(job, BY_CONSTRAINT)), by_item(array<Weight>(job, BY_ITEM)),
+          by_fours(array<Four>(job, BY_FOURS).values), by_item(array<Weight>(job, BY_ITEM)),
           capacities(array<Weight>(job, CAPACITIES)) {}
 
-    // By one lane.
+    // By one lane. load(row) takes a row of by_fours.
     template <class Load> DEVICE bool has_room_for(Load load) const {
-        for (int c = 0; c < m; ++c)
-            if (load(c) > slack[c]) return false;
+        NO_UNROLL for (int k = 0; k < m / 4; ++k) {
+            const Four left = ((const Four*)slack)[k] - load(by_fours + k * n);
+            if ((left.of[0] | left.of[1] | left.of[2] | left.of[3]) < 0) return false;
+        }
         return true;
     }
 
     // By the whole warp: it takes the load from the slack, unless it is too much. Each lane keeps
     // to its own constraints, so only has_room_for needs a sync afterwards.
     template <class Load> DEVICE bool take_on(Load load) const {
+        if (ON_GPU && m <= LANES) {
+            const Weight left = lane() < m ? slack[lane()] - load(lane()) : 0;
+            const bool fits = !poll_lanes(left < 0);
+            if (fits && lane() < m) slack[lane()] = left;
+            return fits;
+        }
         int is_over = 0;
         for (int c = lane(); c < m; c += LANES) is_over |= load(c) > slack[c];
         if (poll_lanes(is_over)) return false;
@@ -58,7 +82,7 @@ struct Problem : Quarters {
 
     DEVICE Cost fill(Team& team) const {
         return pack(team, [&](int item) {
-            return !packed[item] && has_room_for([&](int c) { return by_constraint(c, item); });
+            return !packed[item] && has_room_for([&](const Four* row) { return row[item]; });
         });
     }
 

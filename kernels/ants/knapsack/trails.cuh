@@ -7,8 +7,8 @@
 
 #include "../colony.cuh"
 
-// The instance's arrays. The weights come twice: by constraint and then item, and the other way.
-enum { PROFITS, BY_CONSTRAINT, BY_ITEM, CAPACITIES, PRIORS };
+// The instance's arrays. The weights come twice, for lanes that share items or constraints.
+enum { PROFITS, BY_FOURS, BY_ITEM, CAPACITIES, PRIORS, SCALES, WORTHS };
 
 struct Trails {
     float least;

@@ -7,6 +7,8 @@
 #include "../../search/problems/metrics.cuh"
 #include "trails.cuh"
 
+constexpr int THREADS_ON_A_CHIP = 1024;
+
 struct Problem : Quarters {
     City* const tour = shelf.take<City>(n);
     City* const place = shelf.take<City>(n);  // of each city in the tour

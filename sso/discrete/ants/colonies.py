@@ -23,6 +23,7 @@ from sso.pacing import HeldInterrupt, Pace
 from sso.result import Result
 
 _MOST_ROUNDS_UNSEEN = 256
+_KEPT = ("leaders", "trails")
 
 
 class Colonies(Runs):
@@ -51,22 +52,13 @@ class Colonies(Runs):
         self._report: NDArray[Any] | None = None
 
     def advance(self, last: int) -> None:
-        job, plan, first, rounds = self.memory.job, self.plan, self.done, 0
-        job.generation = last
+        first, rounds = self.done, 0
+        self.memory.job.generation = last
         while self.done < last:
-            started, seats = time.perf_counter(), job.runs * self._ants_in(last)
-            allowance = max(self._pace.steps_within(self.deadline - started), plan.wave)
+            started = time.perf_counter()
             likely = math.ceil((last - self.done) * self._rounds_in_a_generation)
-            for _ in range(
-                min(max(allowance // seats, 1), max(likely, rounds // 4), _MOST_ROUNDS_UNSEEN)
-            ):
-                job.seats = min(allowance, seats - job.first_seat)
-                plan.launch_turns(self.memory)
-                job.first_seat = (job.first_seat + job.seats) % seats
-                if job.first_seat == 0:
-                    plan.launch_census("tally_colonies", self.memory)
-                    plan.launch_laying(self.memory)
-                    rounds += 1
+            turns = self._pace.steps_within(self.deadline - started)
+            rounds += self._launch(turns, min(max(likely, rounds // 4), _MOST_ROUNDS_UNSEEN))
             self._catch_up(started)
             must_stop = time.perf_counter() >= self.deadline or self._interrupt.heard
             # Every run must have a first solution.
@@ -76,12 +68,29 @@ class Colonies(Runs):
             # A little short, so that the estimate can fall as well.
             self._rounds_in_a_generation = max(1, 0.8 * rounds / (self.done - first))
 
+    def _launch(self, turns: int, most_rounds: int) -> int:
+        """Whole rounds, or else a part of one. It returns the rounds that it finished."""
+        job, plan, rounds = self.memory.job, self.plan, 0
+        foremost = int(self.report()["generation"].max())
+        while True:
+            seats = job.runs * self._ants_in(min(foremost + rounds + 1, job.generation))
+            job.seats = min(max(turns, plan.wave), seats - job.first_seat)
+            plan.launch_turns(self.memory)
+            job.first_seat = (job.first_seat + job.seats) % seats
+            if job.first_seat:
+                return rounds
+            rounds, turns = rounds + 1, turns - job.seats
+            is_last = rounds == most_rounds or turns < 2 * seats  # the ants may double
+            if is_last or rounds % plan.rounds_for_a_tally == 0:
+                plan.launch_census("tally_colonies", self.memory)
+                plan.launch_laying(self.memory)
+            if is_last:
+                return rounds
+
     def _catch_up(self, started: float) -> None:
         self._report = None
         generations, stopped = self.standing()
-        self.done = (
-            self.memory.job.generation if stopped.all() else int(generations[~stopped].min())
-        )
+        self.done = int(generations[~stopped].min(initial=self.memory.job.generation))
         turns = int(self.memory.read("nests")[1]["turns"].sum())
         if turns > self._turns:
             self._pace.observe(turns - self._turns, time.perf_counter() - started)
@@ -114,15 +123,15 @@ class Colonies(Runs):
     def _own_state(self, generations: list[int]) -> Arrays:
         nests = self.memory.read("nests")[0]
         nests["laying"] = nests["turns"] = 0
-        state = {name: self.memory.read(name) for name in ("leaders", "trails")}
+        state = {name: self.memory.read(name) for name in _KEPT}
         return {"nests": nests, "guide": self.plan.terrain.guide, **state}
 
     def _restore_own(self, state: Arrays) -> None:
         nests = state["nests"].copy()
         nests["laying"] = RENEW
-        for name, values in {**state, "nests": nests}.items():
-            if name in ("nests", "leaders", "trails"):
-                self.memory.write(name, values)
+        self.memory.write("nests", nests)
+        for name in _KEPT:
+            self.memory.write(name, state[name])
         self.plan.launch_laying(self.memory)
 
     def _ants_in(self, generation: int) -> int:
@@ -150,8 +159,8 @@ def place_colonies(
     arrays = _arrays(call, plan, len(starts), math.ceil(plan.pop / squad))
     with lend_memory(call.backend, plan.built, arrays) as memory:
         job, cost, target = memory.job, plan.built.instance.cost, call.stopping.target
-        for name in ("doubling", "restart", "evaporation", "loyalty"):
-            setattr(job, name, getattr(settled, name))
+        for name in ("doubling", "steps", "restart", "evaporation", "loyalty"):
+            setattr(job, name, getattr(settled, name) or 0)
         for name in ("candidates", "trail_count", "least_trail", "sequence"):
             setattr(job, name, getattr(terrain, name))
         job.pop, job.first_pop, job.x0_rows = plan.pop, max(FIRST_POP, len(starts)), len(starts)

@@ -20,8 +20,8 @@ _COUNTS = [("scans", np.int64), ("turns", np.int64)]
 
 
 def ant_dtype(cost: np.dtype[Any]) -> np.dtype[Any]:
-    progress = [(name, np.int32) for name in ("begun", "is_over", "cursor", "stage", "barren")]
-    return np.dtype([("cost", cost), *_COUNTS, *progress], align=True)
+    progress = ("word", "begun", "is_over", "cursor", "stage", "barren")
+    return np.dtype([("cost", cost), *_COUNTS, *((name, np.int32) for name in progress)])
 
 
 def nest_dtype(cost: np.dtype[Any]) -> np.dtype[Any]:

@@ -16,8 +16,8 @@ from sso.discrete.problems.knapsack import Knapsack
 from sso.discrete.problems.relaxation import Reals
 from sso.errors import SettingError
 
+_TABU, _MOST_CANDIDATES_OF_TABU = "tabu", 32
 _ITEMS_OF_ALL_ANTS = 2**23  # it bounds the default's memory
-_LONGEST_SCAN_OF_A_WARP = 2**17
 _LARGEST_UNITS = 2**61  # of a capacity, and half of that of all profits
 _SURROGATE_CAPACITY = 2**29 - 2
 _STEPS_IN_A_PROFIT = 2**24  # coarse enough to hide the LP solver's last bits
@@ -36,15 +36,13 @@ class Packings(Terrain):
         doubt = float(np.minimum(self._priors, 1 - self._priors).sum(dtype=np.float64))
         self.least_trail = min((settled.strays or 0) / max(doubt, 1), 1)
         self.trail_count = n
-        self.candidates = n if settled.candidates == ALL else min(int(settled.candidates or 1), n)
+        self.candidates = _candidates(problem, settled)
 
-        kinds = [list(EXCHANGES).index(name) + 1 for name in settled.searches]
+        self._is_tabu = settled.searches == [_TABU]
+        exchanges = [] if self._is_tabu else settled.searches
+        kinds = [1] if self._is_tabu else [list(EXCHANGES).index(name) + 1 for name in exchanges]
         self.sequence = sum(kind << 3 * stage for stage, kind in enumerate(kinds))
-        listed = min(self.candidates, (n + 1) // 2)
-        sizes = [math.prod(math.comb(listed, k) for k in EXCHANGES[s]) for s in settled.searches]
-        self.longest_scan = max(sizes, default=0)
-        is_short = self.longest_scan <= _LONGEST_SCAN_OF_A_WARP
-        self.forms = ("warp", "card") if is_short else ("card", "warp")
+        self.only_form = "warp" if self._is_tabu else None
 
         exact = problem.exact_profits
         self._places = exact.most_places(sum(exact.units[problem.useful]), 2 * _LARGEST_UNITS)
@@ -54,20 +52,17 @@ class Packings(Terrain):
 
     @staticmethod
     def settled(problem: Knapsack, asked: ACO) -> ACO:
-        if "or-opt" in asked.searches or asked.roulette is not None:
-            what = "or-opt" if asked.roulette is None else "a roulette"
-            raise SettingError(f"{what} is for tours, and {problem.name} is a knapsack")
         advised = ACO(
-            pop=power_of_two_within(min(_ITEMS_OF_ALL_ANTS / problem.n, 64 * problem.n), 16, 4096),
+            pop=power_of_two_within(min(_ITEMS_OF_ALL_ANTS / problem.n, 64 * problem.n), 16, 2048),
             doubling=8,
-            local_search="1-opt",
+            local_search=_TABU,
             candidates=32,
-            deposit="gather",
+            deposit="atomic",
             squad=128,
-            loyalty=0.0,
+            loyalty=0.3,
             evaporation=0.2,
             beta=1,
-            strays=4,
+            strays=10,
             restart=50,
         )
         if asked.configuration is not None:
@@ -76,18 +71,36 @@ class Packings(Terrain):
                 raise SettingError(f"{asked.configuration} has the local_search {search}")
             pop = 0 if asked.configuration == "C9" else 16
             advised = replace(advised, pop=pop, doubling=0, local_search=search, candidates=ALL)
-        return asked.filled_from(advised)
+        if (asked.local_search or advised.local_search) == _TABU:
+            advised = replace(advised, steps=50)
+        return _checked(asked.filled_from(advised))
+
+    @staticmethod
+    def longest_scan(problem: Knapsack, settled: ACO) -> int:
+        listed = min(_candidates(problem, settled), (problem.n + 1) // 2)
+        kinds = [EXCHANGES[name] for name in settled.searches if name in EXCHANGES]
+        return max((math.prod(math.comb(listed, k) for k in kind) for kind in kinds), default=0)
+
+    @staticmethod
+    def work_of_an_ant(problem: Knapsack, settled: ACO) -> int:
+        each_constraint = 4 * problem.n + 200 * (settled.steps or 10)
+        scans = 20 * Packings.longest_scan(problem, settled)
+        return (len(problem.capacities) + 10) * each_constraint + scans
 
     def instance(self, on_gpu: bool) -> Instance:
         problem, whole = self._problem, np.dtype(np.int64)
         table = np.vstack([self._surrogate_row(), self._exact_rows()])
-        weight = np.dtype(np.int32) if table.max() < 2**30 else whole
+        table = np.pad(table, [(0, -len(table) % 4), (0, 0)])
+        weight = np.dtype(np.int32) if table.max() <= 2**29 else whole
         weights = table[:, self._order].astype(weight)
         profits = np.where(problem.useful, problem.exact_profits.at(self._places), 0).astype(whole)
         capacities = table[:, -1].astype(weight)
-        arrays = (profits[self._order], weights, weights.T, capacities, self._priors)
-        source, types = "ants/knapsack/exchanges.cuh", (("Weight", weight),)
-        return Instance(source, problem.space, arrays, whole, whole, types=types)
+        by_fours = weights.reshape(-1, 4, problem.n).transpose(0, 2, 1)
+        scales = np.float32(1) / np.maximum(capacities, 1).astype(np.float32)
+        arrays = (profits[self._order], by_fours, weights.T, capacities, self._priors)
+        arrays += (scales, self._worths())
+        source = f"ants/knapsack/{'tabu' if self._is_tabu else 'exchanges'}.cuh"
+        return Instance(source, problem.space, arrays, whole, whole, types=(("Weight", weight),))
 
     def start(self) -> Solution:
         """The kernel fills it up greedily."""
@@ -126,6 +139,12 @@ class Packings(Terrain):
             steps = np.rint(reduced / typical * _STEPS_IN_A_PROFIT).clip(-1e30, 1e30)
         return np.where(useful, steps, -np.inf)
 
+    def _worths(self) -> NDArray[np.float32]:
+        """The profits, in the mean dual of the capacities that the relaxation fills."""
+        profits, duals = self._problem.relaxation.profits[self._order], self.guide[self.guide > 0]
+        unit = max(duals.mean() if len(duals) else 1, profits.max() / 1e30)
+        return np.asarray(profits / unit, np.float32)
+
     def _surrogate_row(self) -> NDArray[np.int64]:
         """All constraints in one, weighed by the duals, and then its capacity.
 
@@ -146,6 +165,26 @@ class Packings(Terrain):
             rounded = weights.at(places, upwards=True)
             rows.append([*rounded, min(row.at(places)[-1], sum(rounded))])
         return np.array(rows, np.int64)
+
+
+def _candidates(problem: Knapsack, settled: ACO) -> int:
+    return problem.n if settled.candidates == ALL else min(int(settled.candidates or 1), problem.n)
+
+
+def _checked(settled: ACO) -> ACO:
+    is_tabu = _TABU in settled.searches
+    if "or-opt" in settled.searches or settled.roulette is not None:
+        what = "or-opt" if settled.roulette is None else "a roulette"
+        raise SettingError(f"{what} is for tours, and not for a knapsack")
+    if is_tabu and len(settled.searches) > 1:
+        raise SettingError(f"tabu cannot be part of a sequence: {settled.local_search}")
+    if not is_tabu and settled.steps is not None:
+        raise SettingError(f"steps are for the local_search tabu, not {settled.local_search}")
+    if is_tabu and settled.candidates not in range(_MOST_CANDIDATES_OF_TABU + 1):
+        raise SettingError(
+            f"tabu takes {_MOST_CANDIDATES_OF_TABU} candidates, not {settled.candidates}"
+        )
+    return settled
 
 
 def _priors(reduced: Reals, beta: int) -> NDArray[np.float32]:

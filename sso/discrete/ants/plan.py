@@ -36,6 +36,7 @@ _SWEEPING_THREADS, _SWEEPING_BLOCKS, _LAYING_THREADS = 128, 16, 256
 # In moves. A stint of a sweep is some milliseconds on the hardware that one ant gets.
 _STINT_OF_A_PART, _LEAST_WORK_OF_A_PART = 2**22, 2**12
 _STINT_FOR_AN_ENTRY, _LEAST_STINT = 128, 2**18
+_LONGEST_SCAN_OF_A_WARP = 2**17
 _TRAILS_FOR_A_CORE = 4096
 
 
@@ -63,6 +64,11 @@ class ColonyPlan(NamedTuple):
         """So many ants' turns take no longer than one."""
         at_once = self.hardware.processors * (_MOST_BLOCKS if self.on_gpu else 1)
         return max(1, at_once // self.parts)
+
+    @property
+    def rounds_for_a_tally(self) -> int:
+        """A generation of sweeps has many rounds, and a launch takes as long as a small sweep."""
+        return 8 if self.form == "card" else 1
 
     def launch_turns(self, memory: Memory) -> None:
         job, module, cores = memory.job, self.built.module, self.hardware.processors
@@ -128,15 +134,15 @@ def plan_colonies(call: Call[ACO], wishes: Wishes, saved: Arrays) -> ColonyPlan:
     instance = terrain.instance(on_gpu)
     seconds = time.perf_counter() - started
 
-    form = wishes.form or terrain.forms[0]
-    if form not in terrain.forms:
-        raise SettingError(f"{call.algorithm.local_search} has only the form {terrain.forms[0]}")
     pop = call.algorithm.pop or (1 if call.x0 is None else len(call.x0))
-    parts = 1
-    if form == "card":
-        blocks = hardware.processors * (_SWEEPING_BLOCKS if on_gpu else 4)
-        useful = terrain.longest_scan / _LEAST_WORK_OF_A_PART
-        parts = max(1, math.ceil(min(blocks / (call.runs * pop), useful)))
+    scan = kind.longest_scan(call.problem, call.algorithm)
+    blocks = hardware.processors * (_SWEEPING_BLOCKS if on_gpu else 4)
+    parts = max(1, math.ceil(min(blocks / (call.runs * pop), scan / _LEAST_WORK_OF_A_PART)))
+    form = wishes.form or ("card" if parts > 1 or scan > _LONGEST_SCAN_OF_A_WARP else "warp")
+    if terrain.only_form and wishes.form not in (None, terrain.only_form):
+        raise SettingError(f"{call.algorithm.local_search} has only the form {terrain.only_form}")
+    form = terrain.only_form or form
+    parts = parts if form == "card" else 1
 
     # Only the compiled search knows the size of its room.
     chip_bytes = hardware.shared_bytes // _FEWEST_ROOMS_ON_A_CHIP - _SHARED_BYTES_TAKEN
@@ -162,4 +168,4 @@ def _build(
         module.launch("measure_room", 1, 1, arguments)
         backend.download(address, answer)
     variant = Variant(on_chip=on_chip, engine=_TURNS[form])
-    return Built(instance, terrain.longest_scan, variant, module, answer.item(), 0, struct)
+    return Built(instance, 0, variant, module, answer.item(), 0, struct)

@@ -31,8 +31,9 @@ class ACO(Solver):
     name = "aco"
 
     local_search: str | None = open_setting(
-        f"{NO_SEARCH}; for tours, or-opt or 2-opt; for knapsacks, any of {'+'.join(EXCHANGES)}"
+        f"{NO_SEARCH}; for tours, or-opt or 2-opt; for knapsacks, tabu or any of {'+'.join(EXCHANGES)}"
     )
+    steps: int | None = open_setting("the moves of each ant's tabu search")
     configuration: str | None = open_setting("the k-exchange paper's C1 to C9, for knapsacks")
     candidates: int | str | None = open_setting(
         f"cities on each city's list; or items that may go out, and that may come in, or {ALL}"
@@ -66,7 +67,9 @@ class ACO(Solver):
                 return number_within(name, value, 0, MOST_SEARCHES)
             case "beta":
                 return whole_number(name, value, 0, _MOST_BETA)
-        return whole_number(name, value, int(name in ("candidates", "squad")), MOST_SEARCHES)
+        return whole_number(
+            name, value, int(name in ("steps", "candidates", "squad")), MOST_SEARCHES
+        )
 
     @property
     def searches(self) -> list[str]:
@@ -88,4 +91,4 @@ def _checked_sequence(given: Any) -> str:
         return NO_SEARCH
     if len(names) > _LONGEST_SEQUENCE:
         raise SettingError(f"local_search may have {_LONGEST_SEQUENCE} names, not {len(names)}")
-    return "+".join(one_of("local_search", name, [*EXCHANGES, "or-opt"]) for name in names)
+    return "+".join(one_of("local_search", name, [*EXCHANGES, "tabu", "or-opt"]) for name in names)

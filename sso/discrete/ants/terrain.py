@@ -17,8 +17,7 @@ class Terrain(ABC):
 
     # What SciPy worked out for the ants. A checkpoint keeps it, since trails mean nothing without.
     guide: NDArray[Any]
-    forms: tuple[str, ...]  # that the search has, the default first
-    longest_scan: int  # in moves
+    only_form: str | None  # of the search, if it does not have both
 
     # As in kernels/ants/colony.cuh.
     candidates: int
@@ -35,6 +34,16 @@ class Terrain(ABC):
     @abstractmethod
     def settled(problem: Any, asked: ACO) -> ACO:
         """With every setting chosen. None depends on the hardware."""
+
+    @staticmethod
+    @abstractmethod
+    def longest_scan(problem: Any, settled: ACO) -> int:
+        """The most moves in a scan that the device could share."""
+
+    @staticmethod
+    @abstractmethod
+    def work_of_an_ant(problem: Any, settled: ACO) -> int:
+        """Roughly, in light moves."""
 
     @abstractmethod
     def instance(self, on_gpu: bool) -> Instance:

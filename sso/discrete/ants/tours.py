@@ -32,8 +32,7 @@ class Tours(Terrain):
         self.least_trail = min((settled.strays or 0) / n, 1)
         self.sequence = len(settled.searches)
         self._sweeps = settled.searches == ["2-opt"]
-        self.forms = ("card",) if self._sweeps else ("warp",)
-        self.longest_scan = math.comb(n - 1, 2) * self._sweeps
+        self.only_form = "card" if self._sweeps else "warp"
 
     @staticmethod
     def settled(problem: TSP, asked: ACO) -> ACO:
@@ -42,19 +41,27 @@ class Tours(Terrain):
         pop = power_of_two_within(min(_CITIES_OF_ALL_ANTS / problem.n, 16 * problem.n), 16, 4096)
         advised = ACO(
             pop=16 if sweeps else pop,
-            doubling=100,
+            doubling=50,
             local_search="or-opt",
             candidates=14,
             roulette="independent",
-            deposit="gather",
+            deposit="atomic",
             squad=128,
             loyalty=0.5,
-            evaporation=0.2,
+            evaporation=0.5,
             beta=2,
-            strays=10,
+            strays=8,
             restart=200,
         )
         return asked.filled_from(advised)
+
+    @staticmethod
+    def longest_scan(problem: TSP, settled: ACO) -> int:
+        return math.comb(problem.n - 1, 2) * (settled.searches == ["2-opt"])
+
+    @staticmethod
+    def work_of_an_ant(problem: TSP, settled: ACO) -> int:
+        return 200 * (problem.n + 100) + Tours.longest_scan(problem, settled) * problem.n // 20
 
     def instance(self, on_gpu: bool) -> Instance:
         plain, n = self._problem.instance(on_gpu), self._problem.n
@@ -99,6 +106,8 @@ def _nearness(lengths: NDArray[Any]) -> NDArray[np.float64]:
 def _check(problem: TSP, asked: ACO) -> None:
     if asked.configuration is not None:
         raise SettingError("a configuration is for knapsacks; for tours, set local_search")
+    if asked.steps is not None:
+        raise SettingError("an ant's steps are those of tabu search, which is for knapsacks")
     if asked.searches not in ([], ["or-opt"], ["2-opt"]):
         raise SettingError(f"a tour's local_search is or-opt, 2-opt or none: {asked.local_search}")
     if asked.searches == ["2-opt"] and not problem.symmetric:

@@ -1,0 +1,34 @@
+// The candidates for an exchange: the last packed items may go out, and the first others come in.
+// In the items' order, those are the ones that the LP relaxation would give up or add first.
+#pragma once
+
+#include "packing.cuh"
+
+struct Lists : Problem {
+    enum Side { OUT, IN };
+
+    const int longest;
+    int* const counts = shelf.take<int>(2);
+    unsigned short* const listed = shelf.take<unsigned short>(2 * longest);
+
+    DEVICE Lists(const Colony& job, Quarters quarters)
+        : Problem(job, quarters), longest(job.candidates) {}
+
+    DEVICE unsigned short& item(Side side, int k) const { return listed[side * longest + k]; }
+
+    // An item that is of no use has no profit here. The team syncs afterwards.
+    template <class IsPacked> DEVICE void list(Team& team, IsPacked is_packed) const {
+        UNROLL for (int side = OUT; side <= IN; ++side) {
+            int count = 0;
+            for (int first = 0; first < n && count < longest; first += LANES) {
+                const int k = first + lane(), mine = side == OUT ? n - 1 - k : k;
+                const bool belongs = k < n && is_packed(mine) == (side == OUT) && profits[mine];
+                const u32 members = poll_lanes(belongs);
+                const int at = count + count_bits(members & ((1u << lane()) - 1));
+                if (belongs && at < longest) item(Side(side), at) = mine;
+                count += count_bits(members);
+            }
+            if (team.rank() == 0) counts[side] = smaller(count, longest);
+        }
+    }
+};
