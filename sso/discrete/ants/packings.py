@@ -97,8 +97,8 @@ class Packings(Terrain):
         capacities = table[:, -1].astype(weight)
         by_fours = weights.reshape(-1, 4, problem.n).transpose(0, 2, 1)
         scales = np.float32(1) / np.maximum(capacities, 1).astype(np.float32)
-        arrays = (profits[self._order], by_fours, weights.T, capacities, self._priors)
-        arrays += (scales, self._worths())
+        exact = (profits[self._order], by_fours, weights.T, capacities)
+        arrays = (*exact, self._priors, scales, self._worths())
         source = f"ants/knapsack/{'tabu' if self._is_tabu else 'exchanges'}.cuh"
         return Instance(source, problem.space, arrays, whole, whole, types=(("Weight", weight),))
 

@@ -31,7 +31,7 @@ class ACO(Solver):
     name = "aco"
 
     local_search: str | None = open_setting(
-        f"{NO_SEARCH}; for tours, or-opt or 2-opt; for knapsacks, tabu or any of {'+'.join(EXCHANGES)}"
+        f"for tours, or-opt or 2-opt; for knapsacks, tabu or any of {'+'.join(EXCHANGES)}; or none"
     )
     steps: int | None = open_setting("the moves of each ant's tabu search")
     configuration: str | None = open_setting("the k-exchange paper's C1 to C9, for knapsacks")

@@ -43,8 +43,8 @@ def is_likely(text: Text) -> bool:
     """Whether it begins as these files do, and not as QAPLIB's."""
     lines = [line.split() for line in text.content[:_LONGEST_PREFACE].split("\n") if line.strip()]
     first, second, third = [*lines, [], [], []][:3]
-    is_matrix_of_three = first == ["3"] and len(third) == 3
-    is_counted = len(first) == 1 and len(second) == 3 and not is_matrix_of_three
+    is_a_matrix = len(third) == 3 and (first == ["3"] or second[0] == "0")
+    is_counted = len(first) == 1 and len(second) == 3 and not is_a_matrix
     return has_headings(text) or len(first) == 3 or is_counted
 
 
