@@ -28,7 +28,7 @@ class SearchSetup(Setup):
 
     @classmethod
     def add_flags(cls, parser: argparse.ArgumentParser) -> None:
-        about = "a folder in or below which QAPLIB's and TSPLIB's files lie"
+        about = "a folder in or below which the public instances lie"
         parser.add_argument("--data", type=Path, metavar="DIR", help=about)
 
     def __post_init__(self) -> None:
@@ -42,11 +42,11 @@ class SearchSetup(Setup):
     def seconds(self, in_full: float) -> float:
         return 0.02 if self.quick else in_full
 
-    def instance(self, file_name: str) -> sso.Problem | None:
+    def instance(self, file_name: str, index: int = 0) -> sso.Problem | None:
         """None if it is not there."""
         names = (file_name, f"{file_name}.gz")
         found = [path for name in names for path in self.data.rglob(name)] if self.data else []
-        return sso.load(min(found)) if found else None
+        return sso.load(min(found), index) if found else None
 
 
 main = Study("Local search", PREFACE, SearchSetup).main

@@ -19,6 +19,8 @@ from sso.figures import check_plot_file, new_panels, save_figure
 from sso.files import check_writable
 
 _PASSED_ON = (*SEARCH_KEYWORDS, "form", "block_size", "memory")
+# On a tour, one of these flags asks for local search.
+_NOT_OF_ANTS = {"steps", "neighbourhood", "search", "tenure", "kick", "crossover"}
 _WRITTEN = ("out", "plot", "plot_tour", "checkpoint")
 
 
@@ -73,10 +75,8 @@ def _chosen_algorithm(arguments: argparse.Namespace, problem: Problem) -> Solver
     algorithm = as_search(
         default_name(problem) if arguments.algorithm is None else arguments.algorithm
     )
-    if arguments.algorithm is None and isinstance(problem, TSP):
-        climber = as_search(problem.advice(problem.neighbourhood()).algorithm)
-        if (settings.keys() - vars(algorithm).keys()) & vars(climber).keys():
-            algorithm = climber  # a flag such as --steps asks for local search
+    if arguments.algorithm is None and isinstance(problem, TSP) and _NOT_OF_ANTS & {*settings}:
+        algorithm = as_search(problem.advice(problem.neighbourhood()).algorithm)
     check_known(settings, algorithm, SEARCHES, "--algorithm")
     return dataclasses.replace(algorithm, **settings)
 

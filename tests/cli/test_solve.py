@@ -5,6 +5,7 @@ import pytest
 
 import sso
 from sso.cli.main import main
+from tests.discrete.test_orlib import COUNTED
 from tests.support.problems import NEAREST, example
 
 
@@ -36,7 +37,21 @@ def test_a_saved_tour_is_scored_plotted_and_started_from(command, tmp_path):
     assert json.loads(command("score small.tsp.gz best.tour --json")[1])["fun"] == length
     assert f"length {length:,}" in (tmp_path / "tour.svg").read_text()
     assert "searches" in (tmp_path / "curve.svg").read_text()
-    assert f" {length}\n" in command("solve small.tsp.gz --x0 best.tour --generations 0")[1]
+    assert (
+        f" {length}\n" in command("solve small.tsp.gz --x0 best.tour --kick 2 --generations 0")[1]
+    )
+
+
+def test_a_knapsack_is_solved_saved_and_scored(command, tmp_path):
+    (tmp_path / "two.txt").write_text(COUNTED)
+    flags = "--generations 3 --out best.txt --plot curve.svg --json"
+    result = json.loads(command(f"solve two.txt --index 1 {flags}")[1])
+    assert (result["x"], result["fun"], result["bound"]) == ([1, 1, 0, 0], 17, 20.5)
+    assert "ants" in (tmp_path / "curve.svg").read_text()
+    assert command("score two.txt best.txt --index 1") == (0, "17\n", "")
+    (tmp_path / "all.txt").write_text("1 1 1 1")
+    status, out, _ = command("score two.txt all.txt --index 1")
+    assert (status, out) == (1, "-inf The items weigh 6 in constraint 0, whose capacity is 3.\n")
 
 
 def test_an_own_problem(command, tmp_path):
@@ -64,6 +79,8 @@ def test_marks_that_are_no_ruler_fail(command, tmp_path):
         ("solve small.dat --out none/best.sln", "cannot write"),
         ("solve small.dat --plot-tour tour.png", "needs cities"),
         ("solve small.dat --n 3", "only for a problem in a .cu file"),
+        ("solve small.dat --algorithm aco", "aco solves knapsacks and tours"),
+        ("solve small.dat --roulette prefix-sum", "add --algorithm aco"),
         ("solve mine.cu", "--n"),
         ("score small.dat small.tsp.gz", "is not a number"),
     ],

@@ -48,16 +48,6 @@ ASSIGNMENT = "3\n\n0 1 2\n3 0 4\n5 6 0\n\n0 7 1\n2 0 9\n4 3 0\n"
 SOLUTION = "3 79\n2 3 1\n"
 
 
-@pytest.fixture
-def file(tmp_path):
-    def write(content):
-        path = tmp_path / "given"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return write
-
-
 def facts(problem):
     return [np.asarray(each).tolist() for each in problem.definition()]
 

@@ -14,12 +14,14 @@ from sso.continuous.engines.choose import check_wishes
 from sso.continuous.job import make_job
 from sso.continuous.problem import make_problem
 from sso.continuous.task import make_task
+from sso.discrete.ants import plan as ants
 from sso.discrete.build import Variant, recipe_of
 from sso.runtime.backend import Hardware
 from sso.runtime.probe import PROBE
 from sso.runtime.render import render
 from sso.runtime.sources import KERNELS
 from sso.runtime.toolkit import find_toolkit
+from tests.support.colonies import JOBS
 from tests.support.common import FILES, GPU_FORMS, Ring, write_objective
 from tests.support.formulas import FORMULAS
 from tests.support.problems import example
@@ -139,4 +141,21 @@ def test_an_error_names_the_kernel_file_and_line(tmp_path):
 def test_local_search(tmp_path, name, neighbourhood, variant, target):
     problem = example(name)
     source = recipe_of(problem.instance(True), problem.neighbourhood(neighbourhood), variant, 32)
+    assert nvcc(tmp_path, source, f"-arch={target}") == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "target"),
+    [
+        ("tabu", "warp", "sm_75"),
+        ("sweeps of exchanges", "card", "sm_86"),
+        ("or-opt", "warp", "sm_90"),
+        ("2-opt", "card", "sm_89"),
+    ],
+)
+def test_ants(tmp_path, name, form, target):
+    problem, asked, _ = JOBS[name]
+    kind = ants.terrain_for(problem)
+    instance = kind(problem, kind.settled(problem, asked), None).instance(on_gpu=True)
+    source = ants.recipe_of(instance, form, on_chip=form == "warp", lanes=32)
     assert nvcc(tmp_path, source, f"-arch={target}") == (0, "")

@@ -8,7 +8,7 @@ import numpy as np
 import sso
 from sso.discrete.ants.settings import EXCHANGES
 from tests.support.common import assert_same_bits
-from tests.support.problems import COURSE
+from tests.support.problems import COURSE, example
 
 
 def random_knapsack(n, m, seed=0):
@@ -23,6 +23,26 @@ def clustered_tsp(n, metric="EUC_2D", seed=0):
     centres = draw.uniform(-60, 60, (6, 2))
     points = centres[draw.integers(0, 6, n)] + draw.normal(size=(n, 2))
     return sso.TSP(points * (100 if metric == "EUC_2D" else 1), metric=metric)
+
+
+def _heavy(problem):
+    return sso.Knapsack(problem.profits, problem.weights << 40, problem.capacities << 40)
+
+
+# Each search, with a problem and a form.
+JOBS = {
+    "tabu": (random_knapsack(50, 6), sso.ACO(3, steps=4, squad=2, restart=2), None),
+    "tabu in 64 bits": (_heavy(random_knapsack(90, 35)), sso.ACO(2, steps=3), None),
+    "exchanges": (
+        random_knapsack(70, 3),
+        sso.ACO(3, local_search=list(EXCHANGES), candidates=7, deposit="gather"),
+        "warp",
+    ),
+    "sweeps of exchanges": (random_knapsack(30, 34), sso.ACO(3, configuration="C7"), "card"),
+    "asymmetric": (example("atsp"), sso.ACO(3, squad=1, roulette="prefix-sum", restart=2), None),
+    "or-opt": (clustered_tsp(201, "EUCLIDEAN"), sso.ACO(1, deposit="gather"), None),
+    "2-opt": (example("tsp on the globe"), sso.ACO(1, local_search="2-opt", beta=8), None),
+}
 
 
 def assert_same_colonies(actual, expected, context=""):

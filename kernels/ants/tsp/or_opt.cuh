@@ -71,7 +71,7 @@ struct Search : Problem {
             const Change removed = distance(t2, t1);
             for (int k = 0; k < job.candidates && lengths(t2, k) < removed; ++k) {
                 const int t3 = neighbours(t2, k);
-                if (t3 == t1 || t3 == beside(t2, direction)) continue;
+                if (t3 == t1 || (!ASYMMETRIC && t3 == beside(t2, direction))) continue;
                 const Choice<Change> best = best_move(job, direction, t1, t2, t3, removed, k);
                 if (best.index == NOBODY) continue;
                 make_move(team, direction, t1, t2, t3, best.index);

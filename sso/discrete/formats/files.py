@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from numpy.typing import ArrayLike
@@ -22,6 +23,8 @@ from sso.errors import SettingError, SettingTypeError
 PathLike = str | os.PathLike[str]
 
 GENERATED = {"golomb": "golomb:12", "ppp": "ppp:73x73", "weierstrass": "weierstrass:10"}
+
+_START = 2**16  # characters that tell a format
 
 
 def load(source: PathLike, index: int = 0) -> Problem:
@@ -91,19 +94,29 @@ def save_solution(problem: Problem, x: ArrayLike, path: PathLike) -> None:
 def _from_text(text: Text, index: int) -> Problem:
     if _has_keywords(text) and not orlib.has_headings(text):
         return tsplib.read_instance(text)
-    # The others may both be bare numbers. The first lines say which is likely, and so whose error
-    # a damaged file gets. A sound one is read however its lines wrap.
-    likely, other = (orlib.find_problems, qaplib.read_instance)[
-        :: 1 if orlib.is_likely(text) else -1
-    ]
-    try:
-        found = likely(text)
-    except SettingError as error:
+    errors = []
+    for read in _readers_of_numbers(text):
         try:
-            found = other(text)
-        except SettingError:
-            raise error from None
+            found = read(text)
+            break
+        except SettingError as error:
+            errors.append(error)
+    else:
+        raise errors[0]
     return found if isinstance(found, QAP) else orlib.read_problem(found, index)
+
+
+def _readers_of_numbers(text: Text) -> list[Callable[[Text], QAP | list[orlib.Entry]]]:
+    """By the first lines. A damaged file gets the first reader's error."""
+    lines = [line.split() for line in text.content[:_START].split("\n") if line.strip()]
+    first, second, third = [*lines, [], [], []][:3]
+    has_count_and_sizes = len(first) == 1 and len(second) == 3
+    # One that is cut short could have just as many numbers as a QAP.
+    if orlib.has_headings(text) or (has_count_and_sizes and len(third) != 3):
+        return [orlib.find_problems]
+    if len(first) == 3 or (has_count_and_sizes and first != ["3"] and second[0] != "0"):
+        return [orlib.find_problems, qaplib.read_instance]
+    return [qaplib.read_instance, orlib.find_problems]
 
 
 def _generated(family: str, size: str, index: int) -> Problem:

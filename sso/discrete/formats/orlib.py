@@ -16,7 +16,7 @@ from sso.discrete.problems.knapsack import Knapsack, check_shape
 from sso.errors import SettingError
 
 _LONGEST_PREFACE = 2**20
-_HEADING = re.compile(r"^[ \t]*problem[ \t]+(\S+)[ \t]*$(?=\s*[+\d]|\s*\Z)", re.I | re.M)
+_HEADING = re.compile(r"^[^\S\n]*problem[^\S\n]+(\S+)[^\S\n]*$(?=\s*(?:[+\d]|\Z))", re.I | re.M)
 _DECORATION = re.compile(r"//[^\n]*|\+{3,}|\bEOF\b", re.I)
 
 
@@ -37,15 +37,6 @@ class Entry(NamedTuple):
 
 def has_headings(text: Text) -> bool:
     return _HEADING.search(text.content, 0, _LONGEST_PREFACE) is not None
-
-
-def is_likely(text: Text) -> bool:
-    """Whether it begins as these files do, and not as QAPLIB's."""
-    lines = [line.split() for line in text.content[:_LONGEST_PREFACE].split("\n") if line.strip()]
-    first, second, third = [*lines, [], [], []][:3]
-    is_a_matrix = len(third) == 3 and (first == ["3"] or second[0] == "0")
-    is_counted = len(first) == 1 and len(second) == 3 and not is_a_matrix
-    return has_headings(text) or len(first) == 3 or is_counted
 
 
 def find_problems(text: Text) -> list[Entry]:
@@ -110,7 +101,7 @@ def _counted(numbers: Numbers) -> list[Entry]:
         entries.append(_entry(numbers, at, False, f"problem {index}"))
         at = entries[-1].end
     if at < len(numbers.values):
-        raise numbers.error(at, f"there are more numbers after the last of {count:,} problems")
+        raise numbers.error(at, f"there are more numbers after problem {count - 1}, the last")
     return entries
 
 
@@ -145,7 +136,7 @@ def _knapsack(entry: Entry, name: str) -> Knapsack:
     order = ("profits", "capacities", "weights", "optimum") if entry.capacities_first else shapes
     parts, at = {}, entry.start + 2
     for part in order:
-        values = numbers.values[at : at + math.prod(shapes[part])]
+        values = numbers.exactly(at, at + math.prod(shapes[part]))
         for k in np.flatnonzero((values < 0) & (part in ("weights", "capacities")))[:1]:
             raise numbers.error(at + k, f"{part} cannot be below 0, and one is {values[k]:.15g}")
         parts[part], at = values.reshape(shapes[part]), at + len(values)

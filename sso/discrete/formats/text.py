@@ -78,6 +78,13 @@ class Numbers(NamedTuple):
         words = _WORD.finditer(content, self.start, self.end)
         return next(itertools.islice(words, index, None)).start()
 
+    def exactly(self, first: int, end: int) -> NDArray[Any]:
+        """Those numbers. If they are whole, a real elsewhere in the text costs them no digits."""
+        values = self.values[first:end]
+        if values.dtype.kind == "f" and (abs(values) >= 2**53).any():
+            return self.text.numbers(self.offset(first), self.offset(end)).values
+        return values
+
     def error(self, index: int, cause: str) -> SettingError:
         return self.text.error(self.offset(index), cause)
 

@@ -1,0 +1,1 @@
+"""The experiments on ant colonies, and those of the k-exchange paper."""
