@@ -14,7 +14,7 @@ run: install
 	$(BIN)/sso run rosenbrock --algorithm sso --dim 50 --pop 100 --generations 1000 --runs 20 --seed 1
 
 test: install
-	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8
+	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8 -m 'not slow'
 
 paper: install
 	$(BIN)/python -m experiments.paper --out paper-results

@@ -73,6 +73,11 @@ def quick_backend(request):
     return quick_cpu() if request.param == "cpu" else _backend("cuda")
 
 
+@pytest.fixture(params=[pytest.param("cpu", marks=pytest.mark.slow), _CUDA])
+def hard_working_backend(request):
+    return _backend(request.param)
+
+
 @pytest.fixture(params=["fibers", _CUDA])
 def lane_backends(request):
     """The back ends that run multi-lane code: the card, or fibers in both orders."""

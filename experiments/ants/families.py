@@ -1,4 +1,4 @@
-"""The default on every knapsack and tour that a best_known.csv in --data lists by name and value."""
+"""The default on each knapsack and tour that a best_known.csv in --data lists: name, value."""
 
 import csv
 import statistics
@@ -13,7 +13,7 @@ from sso.study.tables import Cell, Column, Table
 
 
 def _best_known(setup: SearchSetup) -> dict[str, float]:
-    values = {}
+    values: dict[str, float] = {}
     for path in sorted(setup.data.rglob("best_known.csv")) if setup.data else []:
         try:
             with path.open(encoding="utf-8-sig", newline="") as file:

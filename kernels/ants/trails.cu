@@ -31,8 +31,8 @@ KERNEL(256) FLATTENED void scatter_votes(const Colony job) {
     if (job.nests[run].laying != DEPOSIT) return;
     const Trails trails(job, run);
     int* const votes = job.votes + size_t(run) * job.trail_count;
-    const u32 n = job.n, entries = squads_in(job, job.standings[run].generation) * n;
-    each(Layers{job.parts}, entries, [&](u32 k) {
+    const u64 n = job.n, entries = squads_in(job, job.standings[run].generation) * n;
+    each(Layers{job.parts}, entries, [&](u64 k) {
         trails.each_vote(elite_of(job, run, k / n), k % n, [&](int t) { count_up(votes + t); });
     });
 }

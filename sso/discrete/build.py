@@ -14,7 +14,7 @@ from sso.discrete.neighbourhoods import SAMPLES, Neighbourhood
 from sso.runtime.backend import Backend, Module
 from sso.runtime.render import Recipe
 
-_MOST_NARROW_INDICES = 2**30
+MOST_NARROW_INDICES = 2**30
 
 
 class Variant(NamedTuple):
@@ -49,7 +49,7 @@ def recipe_of(
     dtypes = {"Value": instance.space.dtype, "Cost": instance.cost, "Change": instance.change}
     types = {name: c_type(dtype) for name, dtype in (*dtypes.items(), *instance.types)}
     # A CPU's compiler will not vectorise over an index that might wrap round.
-    is_narrow = lanes > 1 and instance.space.moves(neighbourhood) <= _MOST_NARROW_INDICES
+    is_narrow = lanes > 1 and instance.space.moves(neighbourhood) <= MOST_NARROW_INDICES
     types["Index"] = "unsigned int" if is_narrow else "unsigned long long"
     switches = {
         "LANES": lanes,

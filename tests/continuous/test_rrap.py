@@ -30,8 +30,9 @@ def test_agrees_with_its_formulas_and_has_its_stated_optimum(backend, name):
     assert values[violations == 0].argmax() == 0
 
 
-def test_the_best_of_100_runs_is_the_listed_best(backend, name):
-    system, result = SYSTEMS[name], sso.minimize(name, runs=100, seed=1, backend=backend)
+def test_the_best_of_100_runs_is_the_listed_best(hard_working_backend, name):
+    system = SYSTEMS[name]
+    result = sso.minimize(name, runs=100, seed=1, backend=hard_working_backend)
     assert (result.success, result.dtype, result.violation) == (True, "float64", 0)
     assert -1e-8 <= result.fun - system.best <= 2e-10
     assert system.reliability(result.x) == pytest.approx(result.fun, abs=1e-14)

@@ -18,6 +18,7 @@ struct Lists : Problem {
 
     // An item that is of no use has no profit here. The team syncs afterwards.
     template <class IsPacked> DEVICE void list(Team& team, IsPacked is_packed) const {
+        team.sync();
         UNROLL for (int side = OUT; side <= IN; ++side) {
             int count = 0;
             for (int first = 0; first < n && count < longest; first += LANES) {

@@ -114,7 +114,7 @@ class Colonies(Runs):
             "form": self.plan.form,
             "memory_bytes": memory.size,
             "run_scans": memory.read("nests")[1]["scans"].copy(),
-            **terrain.remarks(),
+            **terrain.remarks(values),
         }
         return result_of(
             self.call, Findings(report, solutions, values, slots), rule, self.started, ran

@@ -123,8 +123,9 @@ class Packings(Terrain):
         is_whole = self._problem.profits.dtype.kind == "i"
         return np.array(units, np.int64) if is_whole else np.array(units / unit.denominator, float)
 
-    def remarks(self) -> dict[str, Any]:
-        return {"bound": self._bound}
+    def remarks(self, values: NDArray[Any]) -> dict[str, Any]:
+        # Rounding may leave it a hair below a packing that meets it.
+        return {"bound": max(self._bound, float(values.max()))}
 
     @property
     def _units_in_one(self) -> Fraction:

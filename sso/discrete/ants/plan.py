@@ -14,7 +14,7 @@ from sso.discrete.ants.packings import Packings
 from sso.discrete.ants.settings import ACO
 from sso.discrete.ants.terrain import Terrain
 from sso.discrete.ants.tours import Tours
-from sso.discrete.build import Built, Memory, Variant
+from sso.discrete.build import MOST_NARROW_INDICES, Built, Memory, Variant
 from sso.discrete.call import Call
 from sso.discrete.instance import Instance, c_type
 from sso.discrete.layout import arguments_of
@@ -107,8 +107,8 @@ def terrain_for(problem: Problem) -> type[Terrain]:
 def recipe_of(instance: Instance, form: str, on_chip: bool, lanes: int) -> Recipe:
     dtypes = {"Value": instance.space.dtype, "Cost": instance.cost, "Change": instance.change}
     types = {name: c_type(dtype) for name, dtype in (*dtypes.items(), *instance.types)}
-    is_narrow = lanes > 1 and math.comb(instance.space.n, 2) <= 2**30
-    types["Index"] = "unsigned int" if is_narrow or form == "warp" else "unsigned long long"
+    is_narrow = form == "warp" or math.comb(instance.space.n, 2) <= MOST_NARROW_INDICES
+    types["Index"] = "unsigned int" if is_narrow else "unsigned long long"
     switches = {"LANES": lanes, "ON_CHIP": on_chip, "SHARED_DATA": False, "READ_ONLY_DATA": True}
     return Recipe.of(
         "ants.cu.j2",

@@ -65,8 +65,8 @@ class Terrain(ABC):
     def as_values(self, costs: NDArray[Any]) -> NDArray[Any]:
         return costs
 
-    def remarks(self) -> dict[str, Any]:
-        """Fields for the result."""
+    def remarks(self, values: NDArray[Any]) -> dict[str, Any]:
+        """Fields for the result of runs that reached these."""
         return {}
 
 

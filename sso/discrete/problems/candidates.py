@@ -19,6 +19,7 @@ MOST_CANDIDATES = 30  # a warp has two more lanes, for the best tour's edges
 
 _NEAREST, _OF_EACH_SAMPLE, _THINNING = 32, 8, 6
 _ROWS_AT_ONCE = 512
+_HAIR = 1e-100
 
 
 def candidate_lists(
@@ -28,6 +29,9 @@ def candidate_lists(
     samples = [(np.arange(n), _NEAREST)]
     while symmetric and len(samples[-1][0]) > samples[-1][1]:
         samples.append((samples[-1][0][::_THINNING], _OF_EACH_SAMPLE))
+    if points is not None:
+        # A tree cannot split equal points, and would search all of them for each.
+        points = np.column_stack([points, _HAIR * np.arange(n)])
     finders = [_finder(*sample, distance, points) for sample in samples]
     lists = np.empty((n, count), np.int32)
     for first in range(0, n, _ROWS_AT_ONCE):
@@ -55,8 +59,12 @@ def _nearest_in_matrix(cities: Cities, sample: Cities, wanted: int, distance: Di
     turned = sample[
         (np.searchsorted(sample, cities)[:, None] + np.arange(len(sample))) % len(sample)
     ]
-    order = np.argsort(distance(cities[:, None], turned), axis=1, kind="stable")
-    return np.take_along_axis(turned, order[:, :wanted], axis=1)
+    lengths = distance(cities[:, None], turned)
+    limits = np.partition(lengths, wanted - 1, axis=1)[:, wanted - 1, None]
+    is_nearer, is_tied = lengths < limits, lengths == limits
+    places_left = wanted - is_nearer.sum(axis=1, keepdims=True)
+    is_wanted = is_nearer | (is_tied & (is_tied.cumsum(axis=1) <= places_left))
+    return np.asarray(turned[is_wanted].reshape(-1, wanted))
 
 
 def _chosen(
