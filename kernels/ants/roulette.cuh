@@ -5,7 +5,6 @@
 #pragma once
 
 #include "../common/philox.cuh"
-#include "../search/choice.cuh"
 #include "warp.cuh"
 
 constexpr int MOST_SLOTS = 32;
@@ -34,13 +33,14 @@ template <class Weight> DEVICE int prefix_roulette(int slots, u32 word, Weight w
 // I-Roulette (Cecilia et al., 2013): the largest of each weight times its own uniform number. It
 // favours heavy slots more than in proportion.
 template <class Weight> DEVICE int independent_roulette(int slots, u32 word, Weight weight) {
-    Choice<int> best{0, NOBODY};
+    u32 best = 0;  // a score, and below it the slot, so that a tie goes to the lowest
     for (int slot = lane(); slot < slots; slot += LANES) {
         const u32 its_weight = weight(slot);
-        const int score = its_weight ? 1 + below(further_word(word, slot), its_weight) : 0;
-        if (-score < best.amount) best = {-score, Index(slot)};
+        const u32 score = below(further_word(word, slot), its_weight) + (its_weight != 0);
+        best = larger(best, score * MOST_SLOTS + (MOST_SLOTS - 1 - slot));
     }
-    return int(join_warp(best).index);
+    best = largest_of_lanes(best);
+    return best < MOST_SLOTS ? -1 : MOST_SLOTS - 1 - int(best % MOST_SLOTS);
 }
 
 template <class Weight> DEVICE int spin(bool independent, int slots, u32 word, Weight weight) {

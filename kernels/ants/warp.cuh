@@ -24,6 +24,16 @@ template <class T> DEVICE T from_lane(T mine, int source) {
     return __shfl_sync(WHOLE_WARP, mine, source, LANES);
 }
 
+DEVICE u32 largest_of_lanes(u32 mine) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(WHOLE_WARP, mine);
+#else
+    UNROLL for (int distance = 1; distance < LANES; distance *= 2)
+        mine = larger(mine, __shfl_xor_sync(WHOLE_WARP, mine, distance, LANES));
+    return mine;
+#endif
+}
+
 // The bits must not all be zero.
 DEVICE int lowest_bit(u32 bits) {
 #ifdef __CUDA_ARCH__

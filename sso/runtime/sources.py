@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 import stat
+import threading
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -88,6 +89,7 @@ class SourceFile:
 _Stamp = tuple[int, int, int, int]
 _stamp_of = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 _known: dict[str, tuple[_Stamp | None, SourceFile]] = {}
+_known_lock = threading.Lock()
 
 
 class FileSet:
@@ -158,9 +160,19 @@ def read_source(path: str) -> SourceFile:
     except OSError as error:
         raise SettingError(f"cannot read {path}: {error.strerror}") from None
     if known is None or known.text != text:
-        known = SourceFile(path, text)
+        # Threads that read a file together must get one object, or each would build anew.
+        known = _latest_version(path, text)
     _known[path] = (stamp if settled else None, known)
     return known
+
+
+def _latest_version(path: str, text: str) -> SourceFile:
+    with _known_lock:
+        _, known = _known.get(path, (None, None))
+        if known is None or known.text != text:
+            known = SourceFile(path, text)
+            _known[path] = (None, known)
+        return known
 
 
 def _decode(path: str, data: bytes) -> str:

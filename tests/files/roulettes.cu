@@ -4,7 +4,6 @@
 #else
 #define LANES 1
 #endif
-using Index = unsigned int;
 #include "../../kernels/ants/roulette.cuh"
 
 struct Spins {
