@@ -14,7 +14,7 @@ from sso.study.report import Section
 from sso.study.tables import Cell, Column, Table
 
 _SWEEPS = sso.ACO(0, local_search="2-opt")
-_TOURS_AT_ONCE = 16
+_STARTS = {"a random tour": 1, "16 at once": 16, "the nearest-neighbour tour": 0}
 
 
 def _quality(setup: SearchSetup, name: str, problem: sso.Problem) -> list[Cell]:
@@ -28,25 +28,22 @@ def _quality(setup: SearchSetup, name: str, problem: sso.Problem) -> list[Cell]:
     return [name, theirs.optimum, paper, two_opt, median_off(results, theirs.optimum), worst, took]
 
 
-def _seconds_for_a_sweep(setup: SearchSetup, problem: sso.Problem, tours: int) -> float:
+def _seconds_for_a_sweep(setup: SearchSetup, problem: sso.Problem, random_tours: int) -> float:
+    """With no random tours, it starts from the nearest-neighbour tour."""
+    call = {"problem": problem, "algorithm": _SWEEPS, "backend": setup.backend}
     times = []
     for seed in setup.seeds:
         draw = np.random.default_rng(seed)
-        call = {"problem": problem, "x0": [draw.permutation(problem.n) for _ in range(tours)]}
-        result = run(
-            call, seed, algorithm=_SWEEPS, backend=setup.backend, max_time=setup.seconds(2)
-        )
+        x0 = [draw.permutation(problem.n) for _ in range(random_tours)] or problem.start()
+        result = run(call, seed, x0=x0, max_time=setup.seconds(2))
         times.append(result.seconds / max(result.run_scans[0], 1))
     return float(statistics.median(times))
 
 
 def _sweeps(setup: SearchSetup, name: str, problem: sso.Problem) -> list[Cell]:
-    alone, together = (_seconds_for_a_sweep(setup, problem, k) for k in (1, _TOURS_AT_ONCE))
-    moves, theirs = (
-        math.comb(problem.n - 1, 2),
-        TABLE_4[name].microseconds if name in TABLE_4 else None,
-    )
-    return [name, theirs, 1e6 * alone, moves / alone, moves / together]
+    times = [_seconds_for_a_sweep(setup, problem, tours) for tours in _STARTS.values()]
+    theirs = TABLE_4[name].microseconds if name in TABLE_4 else None
+    return [name, theirs, 1e6 * times[0], *(math.comb(problem.n - 1, 2) / each for each in times)]
 
 
 def experiment(setup: SearchSetup) -> Section:
@@ -56,7 +53,7 @@ def experiment(setup: SearchSetup) -> Section:
     percents = ("The paper", "2-opt alone", "Colony, median", "Colony, worst")
     of_quality = [Column("Problem"), Column("Optimum", ","), *(Column(k, ".2f") for k in percents)]
     of_sweeps = [Column("Problem"), Column("The paper, µs", "d"), Column("Ours, µs", ".1f")]
-    of_sweeps += [Column(f"Moves a second, {k} at once", ".2e") for k in (1, _TOURS_AT_ONCE)]
+    of_sweeps += [Column(f"Moves a second, from {start}", ".2e") for start in _STARTS]
     parts: list[str | Table] = [
         f"On {setup.backend.device}, from {len(setup.seeds)} seeds. The default colony has "
         f"{setup.seconds(10):g} s, and ends at the optimum. 2-opt alone starts from the "
@@ -67,7 +64,7 @@ def experiment(setup: SearchSetup) -> Section:
             [*of_quality, Column("Median seconds", ".3f")],
             [_quality(setup, *each) for each in problems.items()],
         ),
-        "A sweep's time is that of a whole descent from random tours, over its sweeps, so it "
+        "A sweep's time is that of a whole descent from a random tour, over its sweeps, so it "
         "includes making the move. A move counts once it is known whether it is the best, which a "
         "float32 bound mostly shows before its exact change does.",
         Table(

@@ -40,7 +40,7 @@ DEVICE Ant set_out(const Colony& job, Team& team, Seat seat, Search& search, int
 // In steps.cu or sweeps.cu.
 DEVICE void take_turn(const Colony& job, Team& team, Search& search, Ant& ant, bool is_new);
 
-// Its blocks have 32 threads. The bound only tells the compiler how many registers to use.
+// Its blocks are mostly far smaller than the bound, which limits a thread's registers.
 KERNEL(THREADS_ON_A_CHIP) FLATTENED void advance_ants(const Colony job) {
     const Seat seat = seat_at(job, job.first_seat + blockIdx.x);
     if (!is_at_work(job, seat)) return;

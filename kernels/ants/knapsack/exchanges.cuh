@@ -31,7 +31,7 @@ struct Exchange {
 
     static DEVICE Exchange of(u64 code) {
         const auto field = [&](int k) { return int(code >> 16 * k & 0xffff); };
-        return {{field(2), field(3)}, {field(0), field(1)}};
+        return {Pair{field(2), field(3)}, Pair{field(0), field(1)}};
     }
 };
 

@@ -3,6 +3,8 @@
 // The moves are those of search/neighbourhoods/reversal.cuh: a triangle of pairs of places, which
 // is cut into square tiles. A block stages a tile's columns, and each thread takes one of its rows.
 // As in search/problems/tsp.cu, nearly all moves fail on the cities' shadows, in float32.
+//
+// An ant's turn may have several warps here. They share a reversal, and build the same tour alike.
 #pragma once
 
 #include "../../search/neighbourhoods/reversal.cuh"
@@ -14,13 +16,13 @@ struct Search : Problem {
 
     // The edges that leave SIDE adjacent places.
     struct alignas(16) Columns {
-        float east[SIDE], north[SIDE], reach[SIDE];
+        float east[SIDE], north[SIDE], next_east[SIDE], next_north[SIDE], reach[SIDE];
         Change length[SIDE];
         int from[SIDE], to[SIDE];
     };
 
     struct Edge {
-        float east, north, reach;
+        float east, north, next_east, next_north, reach;
         Change length;
         int from, to;
     };
@@ -45,21 +47,47 @@ struct Search : Problem {
     DEVICE Edge edge_at(int at) const {
         const int from = tour[smaller(at, n - 1)], to = tour[at + 1 < n ? at + 1 : 0];
         const Change length = distance(from, to);
-        if constexpr (HAS_MATRIX) return {0, 0, 0, length, from, to};
-        return {shadows(from, 0), shadows(from, 1), float(length) + slack[0], length, from, to};
+        if constexpr (HAS_MATRIX) return {0, 0, 0, 0, 0, length, from, to};
+        return {shadows(from, 0), shadows(from, 1), shadows(to, 0), shadows(to, 1),
+                float(length) + slack[0], length, from, to};
     }
 
+    // Exact roots are slow on a GPU, and the slack covers what these lose.
+    static DEVICE float rough_root(float square) {
+#ifdef __CUDA_ARCH__
+        asm("sqrt.approx.f32 %0, %0;" : "+f"(square));
+        return square;
+#else
+        return sqrtf(square);
+#endif
+    }
+
+    // A row beyond the tour has no moves. The lanes share their best, which makes the bar lower.
     DEVICE void scan_row(const Columns& columns, int i, int first_j, Choice<Change>& best) const {
+        if (!ON_GPU && i >= n) return;
         const Edge row = edge_at(i);
-        const auto may_beat = [&](int k) {
-            const float across = row.east - columns.east[k], up = row.north - columns.north[k];
-            const float longest = row.reach + float(best.amount) + columns.reach[k];
-            return HAS_MATRIX || across * across + up * up <= longest * longest;
+        const auto square = [](float across, float up) { return across * across + up * up; };
+        const auto first = [&](int k) {
+            return square(row.east - columns.east[k], row.north - columns.north[k]);
         };
-        for (int strip = 0; strip < SIDE; strip += STRIP) {
-            int hopeful = 0;
-            for (int k = 0; k < STRIP; ++k) hopeful |= may_beat(strip + k);
-            if (!hopeful) continue;
+        const auto second = [&](int k) {
+            return square(row.next_east - columns.next_east[k],
+                          row.next_north - columns.next_north[k]);
+        };
+        const auto longest = [&](int k) {
+            return row.reach + float(best.amount) + columns.reach[k];
+        };
+        const auto may_beat = [&](int k) {
+            return HAS_MATRIX || rough_root(first(k)) + rough_root(second(k)) <= longest(k);
+        };
+        const auto any_in_strip = [&](int strip, auto test) {
+            int found = 0;
+            for (int k = 0; k < STRIP; ++k) found |= test(strip + k);
+            return HAS_MATRIX || poll_lanes(found);
+        };
+        for (int strip = 0; strip < SIDE && first_j + strip < n; strip += STRIP) {
+            const auto is_near = [&](int k) { return first(k) <= longest(k) * longest(k); };
+            if (!any_in_strip(strip, is_near) || !any_in_strip(strip, may_beat)) continue;
             NO_UNROLL for (int k = strip; k < strip + STRIP; ++k) {
                 const int j = first_j + k;
                 if (j <= i + 1 || j >= n || !may_beat(k)) continue;
@@ -68,6 +96,7 @@ struct Search : Problem {
                 const Change change = added - (row.length + columns.length[k]);
                 if (change < 0) best = join(best, {change, pairs_below<Index>(j - 1) + i});
             }
+            best = join_warp(best);
         }
     }
 
@@ -81,12 +110,13 @@ struct Search : Problem {
             each(block, int(SIDE), [&](int k) {
                 const Edge edge = edge_at(first_j + k);
                 columns.east[k] = edge.east, columns.north[k] = edge.north;
+                columns.next_east[k] = edge.next_east, columns.next_north[k] = edge.next_north;
                 columns.reach[k] = edge.reach, columns.length[k] = edge.length;
                 columns.from[k] = edge.from, columns.to[k] = edge.to;
             });
             block.sync();
-            for (int i = first_i + block.rank(); i < smaller(first_i + SIDE, n); i += block.size())
-                scan_row(columns, i, first_j, best);
+            for (int row = block.rank(); row < SIDE; row += block.size())
+                scan_row(columns, first_i + row, first_j, best);
             block.sync();
         }
         best = block.reduce(best);
@@ -95,9 +125,9 @@ struct Search : Problem {
 
     DEVICE void conclude(const Colony& job, Team& team, Ant& ant) const {
         Choice<Change> best{0, NOBODY};
-        for (int part = lane(); part < job.parts; part += LANES) best = join(best, bests[part]);
-        best = join_warp(best);
-        team.sync();
+        for (int part = team.rank(); part < job.parts; part += team.size())
+            best = join(best, bests[part]);
+        best = team.reduce(best);
         ant.scans += 1, ant.is_over = best.index == NOBODY;
         if (ant.is_over) return;
         const Reversal move = Neighbourhood{}.at(best.index);

@@ -72,9 +72,11 @@ class ColonyPlan(NamedTuple):
 
     def launch_turns(self, memory: Memory) -> None:
         job, module, cores = memory.job, self.built.module, self.hardware.processors
-        job.parts, threads = self.parts, 32 if self.on_gpu else cores
+        job.parts, threads = self.parts, 32 * self.terrain.warps if self.on_gpu else cores
         if self.built.shared_bytes:
-            module.launch_with_memory("advance_ants", job.seats, 32, self.built.shared_bytes, job)
+            module.launch_with_memory(
+                "advance_ants", job.seats, threads, self.built.shared_bytes, job
+            )
         else:
             module.launch("advance_ants", job.seats, threads, job)
         if self.form == "card":

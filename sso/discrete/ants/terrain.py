@@ -26,6 +26,7 @@ class Terrain(ABC):
     sequence: int
     floor: float | None = None
     way_bytes = 0
+    warps = 1  # that may share an ant's turn
 
     @abstractmethod
     def __init__(self, problem: Any, settled: ACO, guide: NDArray[Any] | None) -> None: ...

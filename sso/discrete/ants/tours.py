@@ -16,6 +16,7 @@ from sso.errors import SettingError
 
 _LEADERS_SLOTS, _BYTES_OF_A_WAY = 2, 8
 _CITIES_OF_ALL_ANTS = 2**23  # it bounds the default's memory
+_CITIES_FOR_A_WARP = 128  # in the reversal that follows a sweep
 _TYPICAL_SLOT = 4  # the candidate whose nearness is a half
 _LEAST_NEARNESS = 1 / 4
 
@@ -32,6 +33,7 @@ class Tours(Terrain):
         self.least_trail = min((settled.strays or 0) / n, 1)
         self.sequence = len(settled.searches)
         self._sweeps = settled.searches == ["2-opt"]
+        self.warps = min(math.ceil(n / _CITIES_FOR_A_WARP), 16) if self._sweeps else 1
         self.only_form = "card" if self._sweeps else "warp"
 
     @staticmethod
