@@ -22,7 +22,7 @@ from sso.discrete.settings import FIRST_POP, members_in
 from sso.pacing import HeldInterrupt, Pace
 from sso.result import Result
 
-_MOST_ROUNDS_UNSEEN = 256
+_MOST_ROUNDS_UNSEEN, _TALLIES_IN_A_GENERATION = 256, 6
 _KEPT = ("leaders", "trails")
 
 
@@ -58,7 +58,11 @@ class Colonies(Runs):
             started = time.perf_counter()
             likely = math.ceil((last - self.done) * self._rounds_in_a_generation)
             turns = self._pace.steps_within(self.deadline - started)
-            rounds += self._launch(turns, min(max(likely, rounds // 4), _MOST_ROUNDS_UNSEEN))
+            # Where a generation has many rounds, a tally after each would cost more than they do.
+            so_far = rounds / (self.done - first + 1)
+            stride = 1 + int(max(self._rounds_in_a_generation, so_far) / _TALLIES_IN_A_GENERATION)
+            most = min(max(likely, rounds // 2), _MOST_ROUNDS_UNSEEN)
+            rounds += self._launch(turns, most, stride)
             self._catch_up(started)
             must_stop = time.perf_counter() >= self.deadline or self._interrupt.heard
             # Every run must have a first solution.
@@ -68,20 +72,22 @@ class Colonies(Runs):
             # A little short, so that the estimate can fall as well.
             self._rounds_in_a_generation = max(1, 0.8 * rounds / (self.done - first))
 
-    def _launch(self, turns: int, most_rounds: int) -> int:
+    def _launch(self, turns: int, most_rounds: int, rounds_for_a_tally: int) -> int:
         """Whole rounds, or else a part of one. It returns the rounds that it finished."""
         job, plan, rounds = self.memory.job, self.plan, 0
         foremost = int(self.report()["generation"].max())
+        wave, last, seats = plan.wave, job.generation, 0
         while True:
-            seats = job.runs * self._ants_in(min(foremost + rounds + 1, job.generation))
-            job.seats = min(max(turns, plan.wave), seats - job.first_seat)
+            if seats < job.runs * plan.pop:
+                seats = job.runs * self._ants_in(min(foremost + rounds + 1, last))
+            job.seats = min(max(turns, wave), seats - job.first_seat)
             plan.launch_turns(self.memory)
             job.first_seat = (job.first_seat + job.seats) % seats
             if job.first_seat:
                 return rounds
             rounds, turns = rounds + 1, turns - job.seats
             is_last = rounds == most_rounds or turns < 2 * seats  # the ants may double
-            if is_last or rounds % plan.rounds_for_a_tally == 0:
+            if is_last or rounds % rounds_for_a_tally == 0:
                 plan.launch_census("tally_colonies", self.memory)
                 plan.launch_laying(self.memory)
             if is_last:

@@ -65,11 +65,6 @@ class ColonyPlan(NamedTuple):
         at_once = self.hardware.processors * (_MOST_BLOCKS if self.on_gpu else 1)
         return max(1, at_once // self.parts)
 
-    @property
-    def rounds_for_a_tally(self) -> int:
-        """A generation of sweeps has many rounds, and a launch takes as long as a small sweep."""
-        return 8 if self.form == "card" else 1
-
     def launch_turns(self, memory: Memory) -> None:
         job, module, cores = memory.job, self.built.module, self.hardware.processors
         job.parts, threads = self.parts, 32 * self.terrain.warps if self.on_gpu else cores
