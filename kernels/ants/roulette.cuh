@@ -30,7 +30,7 @@ template <class Weight> DEVICE int prefix_roulette(int slots, u32 word, Weight w
     }
 }
 
-// I-Roulette (Cecilia et al., 2013): the largest of each weight times its own uniform number. It
+// I-Roulette (Cecilia et al.): the largest of each weight times its own uniform number. It
 // favours heavy slots more than in proportion.
 template <class Weight> DEVICE int independent_roulette(int slots, u32 word, Weight weight) {
     u32 best = 0;  // a score, and below it the slot, so that a tie goes to the lowest

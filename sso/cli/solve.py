@@ -7,12 +7,13 @@ from pathlib import Path
 from sso.cli.problem_flags import add_problem_flags, chosen_problem
 from sso.cli.search_flags import SEARCH_KEYWORDS, add_search_flags, report
 from sso.cli.settings import check_known, flag_of, given_settings, helps_of, setting_value
+from sso.discrete.defaults import DEFAULT_GENERATIONS, DEFAULT_GENERATIONS_OF_ANTS, default_name
 from sso.discrete.formats.files import load_solution, save_solution
 from sso.discrete.plan import FORMS, MEMORIES
 from sso.discrete.problems.base import Problem
 from sso.discrete.problems.tsp import TSP
 from sso.discrete.settings import Solver
-from sso.discrete.solve import DEFAULT_GENERATIONS, DEFAULT_GENERATIONS_OF_ANTS, default_name, solve
+from sso.discrete.solve import solve
 from sso.discrete.solvers import SEARCHES, as_search
 from sso.errors import SettingError
 from sso.figures import check_plot_file, new_panels, save_figure

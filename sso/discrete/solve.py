@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike
 
 from sso.checkpoint_file import DEFAULT_SECONDS
 from sso.checks import whole_number
-from sso.discrete.algorithms import LocalSearch
 from sso.discrete.ants.colonies import place_colonies
-from sso.discrete.ants.plan import plan_colonies, terrain_for
+from sso.discrete.ants.plan import plan_colonies
 from sso.discrete.ants.settings import ACO
 from sso.discrete.call import Call, checked_x0
 from sso.discrete.checkpoint import Checkpoint
+from sso.discrete.defaults import default_budget, settle
 from sso.discrete.formats.files import load
 from sso.discrete.plan import Wishes, check_wishes
 from sso.discrete.problems.base import Problem
@@ -34,12 +34,6 @@ from sso.runtime.backend import Backend
 from sso.runtime.choose import choose_backend
 from sso.seeds import Seed, check_run_indices, choose_seed
 from sso.stopping import MOST_GENERATIONS, Callback, check_budget, check_stopping
-
-DEFAULT_GENERATIONS = 100
-DEFAULT_WORK = 2 * 10**9  # in light moves
-DEFAULT_GENERATIONS_OF_ANTS = 1000
-
-_MOST_MOVES = 2**40  # in a neighbourhood
 
 
 def solve(
@@ -102,17 +96,17 @@ def solve(
     runs, first_run = whole_number("runs", runs, 1), whole_number("first_run", first_run, 0)
     check_run_indices(runs, first_run)
     saved = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every)
-    settled = (saved and saved.stored_algorithm(asked)) or _settle(problem, asked)
-    pop = settled.pop or MOST_SEARCHES  # a colony of no ants takes any starts
-    if runs * (settled.pop or 1) > MOST_SEARCHES:
-        raise SizeError(f"runs x pop must be at most {MOST_SEARCHES:,}, not {runs * pop:,}")
-    starts = checked_x0(problem, x0, pop)
+    settled = (saved and saved.stored_algorithm(asked)) or settle(problem, asked)
+    starts = checked_x0(problem, x0, settled.pop or MOST_SEARCHES)
     rows = 0 if starts is None else len(starts)
-    first_pop = members_in(0, settled.pop or rows or 1, settled.doubling or 0, max(FIRST_POP, rows))
+    pop = settled.pop or rows or 1  # a colony with no ants has only its starts
+    if runs * pop > MOST_SEARCHES:
+        raise SizeError(f"runs x pop must be at most {MOST_SEARCHES:,}, not {runs * pop:,}")
+    first_pop = members_in(0, pop, settled.doubling or 0, max(FIRST_POP, rows))
 
-    default_budget = _default_budget(problem, settled, first_pop)
+    usual_budget = default_budget(problem, settled, first_pop)
     if generations is None and max_evals is None and max_time in (None, math.inf):
-        generations, max_evals = default_budget
+        generations, max_evals = usual_budget
     elif generations is None:
         generations = MOST_GENERATIONS
     stopping = check_stopping(
@@ -131,36 +125,10 @@ def solve(
     try:
         return _run(call, wishes, saved, progress)
     except LaunchRefusedError:
-        if wishes.form is not None:
+        if wishes.form is not None or isinstance(settled, ACO):
             raise
     # A card that is shared may not run all blocks at once. No launch of this form needs that.
     return _run(call, wishes._replace(form="block"), saved, progress)
-
-
-def _settle(problem: Problem, asked: Solver | None) -> Solver:
-    """With every setting chosen."""
-    algorithm = asked or as_search(default_name(problem))
-    if isinstance(algorithm, ACO):
-        return terrain_for(problem).settled(problem, algorithm)
-    assert isinstance(algorithm, LocalSearch)
-    neighbourhood = problem.neighbourhood(algorithm.neighbourhood)
-    return algorithm.settled(problem.advice(neighbourhood), neighbourhood.name)
-
-
-def default_name(problem: Problem) -> str:
-    return problem.default_algorithm or problem.advice(problem.neighbourhood()).algorithm
-
-
-def _default_budget(problem: Problem, settled: Solver, first_pop: int) -> tuple[int, int]:
-    """Generations and evaluations. It also refuses a neighbourhood that is too large."""
-    if isinstance(settled, ACO):
-        work = terrain_for(problem).work_of_an_ant(problem, settled)
-        return DEFAULT_GENERATIONS_OF_ANTS, max(DEFAULT_WORK // work, first_pop)
-    assert isinstance(settled, LocalSearch)
-    moves = problem.space.moves(problem.neighbourhood(settled.neighbourhood))
-    if moves > _MOST_MOVES:
-        raise SizeError(f"a neighbourhood may have {_MOST_MOVES:,} moves, and this has {moves:,}")
-    return DEFAULT_GENERATIONS, max(DEFAULT_WORK // problem.work_of_a_move, first_pop * (moves + 2))
 
 
 def _run(
@@ -171,9 +139,8 @@ def _run(
     place: Callable[[HeldInterrupt], AbstractContextManager[Runs]]
     with call.backend.active():
         if isinstance(call.algorithm, ACO):
-            place = partial(
-                place_colonies, call, plan_colonies(call, wishes, saved.state if saved else {})
-            )
+            plan = plan_colonies(call, wishes, saved.state if saved else {})
+            place = partial(place_colonies, call, plan)
         else:
             place = partial(place_search, call, plan_search(call, wishes))
         with HeldInterrupt(to_save=saved is not None) as interrupt, place(interrupt) as runs:

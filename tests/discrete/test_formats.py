@@ -256,7 +256,6 @@ ODD_WORDS = (
 
 @pytest.mark.parametrize("seed", range(4))
 def test_fuzzed_files_are_read_or_refused_with_their_name(file, seed):
-    draw, read = random.Random(seed), 0
     box, assignment = sso.load(file(POINTS)), sso.load(file(ASSIGNMENT))
     samples = [
         (POINTS, None),
@@ -265,7 +264,13 @@ def test_fuzzed_files_are_read_or_refused_with_their_name(file, seed):
         (TOUR, box),
         (SOLUTION, assignment),
     ]
-    for content, owner in samples * 100:
+    assert 0 < fuzzed_files_read(file, samples * 100, seed) < 400
+
+
+def fuzzed_files_read(file, samples, seed):
+    """A sample is a file's content, and the problem whose solution it is, if any."""
+    draw, read = random.Random(seed), 0
+    for content, owner in samples:
         words = re.split(r"(\s+)", content)
         for _ in range(draw.randint(1, 3)):
             words[draw.randrange(len(words))] = draw.choice([*ODD_WORDS, *words])
@@ -275,7 +280,7 @@ def test_fuzzed_files_are_read_or_refused_with_their_name(file, seed):
                 warnings.simplefilter("error")
                 warnings.filterwarnings("ignore", ".*lists the cost")
                 problem = owner or sso.load(path)
-                x = sso.load_solution(owner, path) if owner else np.arange(problem.n)
+                x = sso.load_solution(owner, path) if owner else problem.space.first()
                 assert np.isfinite(problem.cost(x))
             read += 1
         except sso.SettingError as error:
@@ -284,7 +289,7 @@ def test_fuzzed_files_are_read_or_refused_with_their_name(file, seed):
             continue
         assert str(path) in message
         assert len(message) < 500
-    assert 0 < read < 400
+    return read
 
 
 @pytest.mark.skipif(not PUBLIC_DATA.is_dir(), reason="TSPLIB and QAPLIB are not beside the clone")

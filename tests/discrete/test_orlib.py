@@ -1,14 +1,13 @@
 """OR-Library's files of knapsacks."""
 
 import gzip
-import random
 import re
 
 import numpy as np
 import pytest
 
 import sso
-from tests.discrete.test_formats import ODD_WORDS, facts
+from tests.discrete.test_formats import facts, fuzzed_files_read
 from tests.support.problems import PUBLIC_DATA
 
 COUNTED = """\
@@ -136,23 +135,7 @@ def test_what_is_written_reads_back(tmp_path):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_fuzzed_files_are_read_or_refused_with_their_name(file, seed):
-    draw, read = random.Random(seed), 0
-    for content in (COUNTED, NAMED) * 200:
-        words = re.split(r"(\s+)", content)
-        for _ in range(draw.randint(1, 3)):
-            words[draw.randrange(len(words))] = draw.choice([*ODD_WORDS, *words])
-        path = file("".join(words)[: draw.choice([None, None, draw.randrange(len(content))])])
-        try:
-            problem = sso.load(path)
-            assert np.isfinite(problem.cost(problem.space.first()))
-            read += 1
-        except sso.SettingError as error:
-            message = str(error)
-        else:
-            continue
-        assert str(path) in message
-        assert len(message) < 500
-    assert 0 < read < 300
+    assert 0 < fuzzed_files_read(file, [(COUNTED, None), (NAMED, None)] * 200, seed) < 300
 
 
 @pytest.mark.skipif(not PUBLIC_DATA.is_dir(), reason="OR-Library is not beside the clone")

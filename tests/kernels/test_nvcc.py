@@ -14,7 +14,8 @@ from sso.continuous.engines.choose import check_wishes
 from sso.continuous.job import make_job
 from sso.continuous.problem import make_problem
 from sso.continuous.task import make_task
-from sso.discrete.ants import plan as ants
+from sso.discrete.ants import build as ants
+from sso.discrete.ants.plan import terrain_for
 from sso.discrete.build import Variant, recipe_of
 from sso.runtime.backend import Hardware
 from sso.runtime.probe import PROBE
@@ -155,7 +156,7 @@ def test_local_search(tmp_path, name, neighbourhood, variant, target):
 )
 def test_ants(tmp_path, name, form, target):
     problem, asked, _ = JOBS[name]
-    kind = ants.terrain_for(problem)
+    kind = terrain_for(problem)
     instance = kind(problem, kind.settled(problem, asked), None).instance(on_gpu=True)
     source = ants.recipe_of(instance, form, on_chip=form == "warp", lanes=32)
     assert nvcc(tmp_path, source, f"-arch={target}") == (0, "")

@@ -122,9 +122,8 @@ class Colonies(Runs):
             "run_scans": memory.read("nests")[1]["scans"].copy(),
             **terrain.remarks(values),
         }
-        return result_of(
-            self.call, Findings(report, solutions, values, slots), rule, self.started, ran
-        )
+        found = Findings(report, solutions, values, slots)
+        return result_of(self.call, found, rule, self.started, ran)
 
     def _own_state(self, generations: list[int]) -> Arrays:
         nests = self.memory.read("nests")[0]

@@ -1,36 +1,28 @@
-"""Compiles a colony, and lays its kernels on the hardware."""
+"""Lays a colony's kernels on the hardware."""
 
-import ctypes
 import importlib
 import math
 import time
 from typing import NamedTuple
 
-import numpy as np
-
 from sso.archive import Arrays
-from sso.discrete.ants.layout import colony_struct
+from sso.discrete.ants.build import build
 from sso.discrete.ants.packings import Packings
 from sso.discrete.ants.settings import ACO
 from sso.discrete.ants.terrain import Terrain
 from sso.discrete.ants.tours import Tours
-from sso.discrete.build import MOST_NARROW_INDICES, Built, Memory, Variant
+from sso.discrete.build import Built, Memory
 from sso.discrete.call import Call
-from sso.discrete.instance import Instance, c_type
-from sso.discrete.layout import arguments_of
-from sso.discrete.plan import Wishes
+from sso.discrete.plan import Wishes, check_wishes
 from sso.discrete.problems.base import Problem
 from sso.discrete.problems.knapsack import Knapsack
 from sso.discrete.problems.tsp import TSP
 from sso.errors import SettingError
-from sso.runtime.backend import Backend, Hardware
-from sso.runtime.render import Recipe
-
-_TURNS = {"warp": "ants/steps.cu", "card": "ants/sweeps.cu"}
+from sso.runtime.backend import Hardware
 
 _MOST_BLOCKS = 32  # in a multiprocessor
 _SHARED_BYTES_TAKEN = 1024  # from each block, by the driver
-_FEWEST_ROOMS_ON_A_CHIP = 4  # with fewer, more ants at once in global memory are quicker
+_FEWEST_ROOMS_ON_A_CHIP = 4  # larger rooms lie in global memory, so that more ants run at once
 _SWEEPING_THREADS, _SWEEPING_BLOCKS, _LAYING_THREADS = 128, 16, 256
 
 # In moves. A stint of a sweep is some milliseconds on the hardware that one ant gets.
@@ -101,28 +93,13 @@ def terrain_for(problem: Problem) -> type[Terrain]:
     return Tours if isinstance(problem, TSP) else Packings
 
 
-def recipe_of(instance: Instance, form: str, on_chip: bool, lanes: int) -> Recipe:
-    dtypes = {"Value": instance.space.dtype, "Cost": instance.cost, "Change": instance.change}
-    types = {name: c_type(dtype) for name, dtype in (*dtypes.items(), *instance.types)}
-    is_narrow = form == "warp" or math.comb(instance.space.n, 2) <= MOST_NARROW_INDICES
-    types["Index"] = "unsigned int" if is_narrow else "unsigned long long"
-    switches = {"LANES": lanes, "ON_CHIP": on_chip, "SHARED_DATA": False, "READ_ONLY_DATA": True}
-    return Recipe.of(
-        "ants.cu.j2",
-        types=tuple(types.items()),
-        switches=(*switches.items(), *instance.switches),
-        search=instance.source,
-        turns=_TURNS[form],
-        job_bytes=ctypes.sizeof(colony_struct(instance.cost)),
-    )
-
-
 def plan_colonies(call: Call[ACO], wishes: Wishes, saved: Arrays) -> ColonyPlan:
     """It compiles. Call it while the back end is active."""
-    if wishes.form == "block" or wishes != Wishes(
-        wishes.form, 32 if wishes.form == "warp" else None
-    ):
-        raise SettingError("aco takes no block_size or memory, and its form is warp or card")
+    if wishes.form == "block" or wishes != check_wishes(wishes.form, None, None):
+        raise SettingError(
+            "aco takes no block_size or memory, and its form is warp or card; "
+            "the rest are for a local search, such as ils"
+        )
     kind, hardware = terrain_for(call.problem), call.backend.hardware
     on_gpu = hardware.warp > 1
     importlib.import_module(kind.library)
@@ -144,25 +121,7 @@ def plan_colonies(call: Call[ACO], wishes: Wishes, saved: Arrays) -> ColonyPlan:
     # Only the compiled search knows the size of its room.
     chip_bytes = hardware.shared_bytes // _FEWEST_ROOMS_ON_A_CHIP - _SHARED_BYTES_TAKEN
     on_chip = on_gpu and form == "warp" and call.problem.n < chip_bytes
-    built = _build(call.backend, terrain, instance, form, on_chip, parts)
+    built = build(call.backend, terrain, instance, form, on_chip, parts)
     if built.shared_bytes > chip_bytes:
-        built = _build(call.backend, terrain, instance, form, False, parts)
+        built = build(call.backend, terrain, instance, form, False, parts)
     return ColonyPlan(terrain, built, hardware, form, pop, parts, seconds)
-
-
-def _build(
-    backend: Backend, terrain: Terrain, instance: Instance, form: str, on_chip: bool, parts: int
-) -> Built:
-    module = backend.load(recipe_of(instance, form, on_chip, backend.hardware.warp))
-    struct = colony_struct(instance.cost)
-    arguments, answer = arguments_of(instance, struct), np.zeros(1, np.uint64)
-    with backend.workspace(answer.nbytes) as address:
-        arguments.answers, arguments.candidates, arguments.parts = (
-            address,
-            terrain.candidates,
-            parts,
-        )
-        module.launch("measure_room", 1, 1, arguments)
-        backend.download(address, answer)
-    variant = Variant(on_chip=on_chip, engine=_TURNS[form])
-    return Built(instance, 0, variant, module, answer.item(), 0, struct)
