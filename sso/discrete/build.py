@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sso.discrete.instance import Instance, c_type
+from sso.discrete.instance import Instance
 from sso.discrete.layout import Array, arguments_of, data_offsets, job_struct, offsets_of, raw_bytes
 from sso.discrete.neighbourhoods import SAMPLES, Neighbourhood
 from sso.runtime.backend import Backend, Module
@@ -46,8 +46,7 @@ class Built(NamedTuple):
 def recipe_of(
     instance: Instance, neighbourhood: Neighbourhood, variant: Variant, lanes: int
 ) -> Recipe:
-    dtypes = {"Value": instance.space.dtype, "Cost": instance.cost, "Change": instance.change}
-    types = {name: c_type(dtype) for name, dtype in (*dtypes.items(), *instance.types)}
+    types = instance.c_types()
     # A CPU's compiler will not vectorise over an index that might wrap round.
     is_narrow = lanes > 1 and instance.space.moves(neighbourhood) <= MOST_NARROW_INDICES
     types["Index"] = "unsigned int" if is_narrow else "unsigned long long"

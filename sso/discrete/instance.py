@@ -31,6 +31,11 @@ class Instance(NamedTuple):
     switches: tuple[tuple[str, int | str], ...] = ()
     types: tuple[tuple[str, np.dtype[Any]], ...] = ()
 
+    def c_types(self) -> dict[str, str]:
+        """By the names that the kernels use."""
+        dtypes = {"Value": self.space.dtype, "Cost": self.cost, "Change": self.change}
+        return {name: c_type(dtype) for name, dtype in (*dtypes.items(), *self.types)}
+
 
 def c_type(dtype: DTypeLike) -> str:
     return _C_TYPES[np.dtype(dtype).name]

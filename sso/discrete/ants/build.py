@@ -8,7 +8,7 @@ import numpy as np
 from sso.discrete.ants.layout import colony_struct
 from sso.discrete.ants.terrain import Terrain
 from sso.discrete.build import MOST_NARROW_INDICES, Built, Variant
-from sso.discrete.instance import Instance, c_type
+from sso.discrete.instance import Instance
 from sso.discrete.layout import arguments_of
 from sso.runtime.backend import Backend
 from sso.runtime.render import Recipe
@@ -17,8 +17,7 @@ _TURNS = {"warp": "ants/steps.cu", "card": "ants/sweeps.cu"}
 
 
 def recipe_of(instance: Instance, form: str, on_chip: bool, lanes: int) -> Recipe:
-    dtypes = {"Value": instance.space.dtype, "Cost": instance.cost, "Change": instance.change}
-    types = {name: c_type(dtype) for name, dtype in (*dtypes.items(), *instance.types)}
+    types = instance.c_types()
     is_narrow = form == "warp" or math.comb(instance.space.n, 2) <= MOST_NARROW_INDICES
     types["Index"] = "unsigned int" if is_narrow else "unsigned long long"
     switches = {"LANES": lanes, "ON_CHIP": on_chip, "SHARED_DATA": False, "READ_ONLY_DATA": True}
