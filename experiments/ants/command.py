@@ -7,6 +7,7 @@ import numpy as np
 
 import sso
 from experiments.ants.published import CHU_BEASLEY_FILES
+from experiments.local_search.best_known import percent_above
 from experiments.local_search.command import SearchSetup
 from experiments.reports import Study
 
@@ -48,7 +49,8 @@ def unsolved(problem: sso.Knapsack) -> sso.Knapsack:
 
 
 def percent_off(value: float, best: float, maximize: bool) -> float:
-    return 100 * (1 - value / best if maximize else value / best - 1)
+    above = percent_above(value, best)
+    return 0 - above if maximize else above  # -above would print as -0.000
 
 
 def median_off(results: Sequence[sso.Result], best: float) -> float:

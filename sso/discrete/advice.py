@@ -29,14 +29,18 @@ def affordable_steps(wanted: int, work: float) -> int:
     return max(8, min(wanted, int(_WORK_OF_A_WALK / max(work, 1))))
 
 
+def power_of_two_within(wanted: float, least: int, most: int) -> int:
+    return 1 << int(min(max(wanted, least), most)).bit_length() - 1
+
+
 def general_advice(space: Space, work: float) -> Advice:
     """`work` is that of one scan."""
     n, work = space.n, max(work, 1)
-    pop = min(max(_WORK_OF_A_SCAN_BY_ALL / work, 128), max(n * n, 16), 2048)
+    wanted = min(max(_WORK_OF_A_SCAN_BY_ALL / work, 128), n * n)
     return Advice(
         algorithm="ils",
         search="tabu",
-        pop=1 if work >= _WORK_FOR_ONE_SEARCH else 1 << int(pop).bit_length() - 1,
+        pop=1 if work >= _WORK_FOR_ONE_SEARCH else power_of_two_within(wanted, 16, 2048),
         doubling=32,
         steps=affordable_steps(4 * n, work),
         tenure=(1, max(2, min(n // 4, 20))),

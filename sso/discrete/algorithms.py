@@ -1,6 +1,6 @@
 """The settings of the searches in kernels/search. One that is None is chosen for the problem."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from sso.checks import flag, number_within, one_of, whole_number
@@ -52,9 +52,7 @@ class LocalSearch(Solver):
 
     def settled(self, advice: Advice, neighbourhood: str) -> "LocalSearch":
         advised = {**advice._asdict(), "neighbourhood": neighbourhood, **self._advised(advice)}
-        if self.pop is not None:
-            advised["doubling"] = 0
-        return replace(self, **{k: advised[k] for k, value in vars(self).items() if value is None})
+        return self.filled_from(advised)
 
     def walking(self) -> Walking:
         """Once it is settled."""

@@ -1,10 +1,12 @@
 """What the settings objects of `solve` share. A setting that is None is chosen for the problem."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, TypeVar
 
 FIRST_POP = 16  # of a run that doubles
 MOST_SEARCHES = 2**30  # in all runs of a call
+
+Chosen = TypeVar("Chosen", bound="Solver")
 
 
 def open_setting(text: str) -> Any:
@@ -28,6 +30,12 @@ class Solver:
 
     def _checked(self, name: str, value: Any) -> Any:
         raise NotImplementedError
+
+    def filled_from(self: Chosen, advised: dict[str, Any]) -> Chosen:
+        """With the advice for each open setting. A `pop` that was given does not double."""
+        if self.pop is not None:
+            advised = {**advised, "doubling": 0}
+        return replace(self, **{k: advised[k] for k, value in vars(self).items() if value is None})
 
     def describe(self) -> dict[str, Any]:
         return {"name": self.name, **vars(self)}

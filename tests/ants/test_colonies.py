@@ -21,7 +21,6 @@ from tests.support.fibers import FiberBackend, quick_cpu
 from tests.support.problems import example
 
 BRIEFLY = {"generations": 3, "runs": 2, "seed": 5}
-ALL_OF_ONE_KIND = ("tabu", "asymmetric")
 
 
 def solve(name, backend=None, changes=(), **settings):
@@ -103,7 +102,7 @@ def test_trails_move_towards_the_best_tour_within_their_limits(tmp_path):
         assert np.load(file)["trails"][0].tolist() == np.where(is_used, 1, others).ravel().tolist()
 
 
-@pytest.mark.parametrize("name", ALL_OF_ONE_KIND)
+@pytest.mark.parametrize("name", ["tabu", "asymmetric"])
 def test_a_run_is_the_same_in_any_batch(quick_backend, name):
     call = {"changes": {"pop": 40, "doubling": 2}, "generations": 5}
     batch = solve(name, quick_backend, runs=3, **call)

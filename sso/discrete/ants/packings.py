@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sso.discrete.advice import power_of_two_within
 from sso.discrete.ants.settings import ACO, ALL, CONFIGURATIONS, EXCHANGES
-from sso.discrete.ants.terrain import Terrain, power_of_two_within
+from sso.discrete.ants.terrain import Terrain
 from sso.discrete.instance import Instance
 from sso.discrete.neighbourhoods import Solution
 from sso.discrete.problems.knapsack import Knapsack
@@ -73,7 +74,7 @@ class Packings(Terrain):
             advised = replace(advised, pop=pop, doubling=0, local_search=search, candidates=ALL)
         if (asked.local_search or advised.local_search) == _TABU:
             advised = replace(advised, steps=50)
-        return _checked(asked.filled_from(advised))
+        return _checked(asked.filled_from(vars(advised)))
 
     @staticmethod
     def longest_scan(problem: Knapsack, settled: ACO) -> int:

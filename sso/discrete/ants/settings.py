@@ -1,7 +1,7 @@
 """The settings of the ant colony in kernels/ants."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from sso.checks import number_within, one_of, whole_number
@@ -74,12 +74,6 @@ class ACO(Solver):
     @property
     def searches(self) -> list[str]:
         return [] if self.local_search in (None, NO_SEARCH) else str(self.local_search).split("+")
-
-    def filled_from(self, advised: "ACO") -> "ACO":
-        if self.pop is not None:
-            advised = replace(advised, doubling=0)
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        return replace(advised, **given)
 
 
 def _checked_sequence(given: Any) -> str:

@@ -69,7 +69,3 @@ class Terrain(ABC):
     def remarks(self, values: NDArray[Any]) -> dict[str, Any]:
         """Fields for the result of runs that reached these."""
         return {}
-
-
-def power_of_two_within(wanted: float, least: int, most: int) -> int:
-    return 1 << int(min(max(wanted, least), most)).bit_length() - 1

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sso.discrete.advice import power_of_two_within
 from sso.discrete.ants.settings import ACO, ALL
-from sso.discrete.ants.terrain import Terrain, power_of_two_within
+from sso.discrete.ants.terrain import Terrain
 from sso.discrete.instance import Instance
 from sso.discrete.neighbourhoods import Solution
 from sso.discrete.problems.candidates import MOST_CANDIDATES
@@ -55,7 +56,7 @@ class Tours(Terrain):
             strays=8,
             restart=200,
         )
-        return asked.filled_from(advised)
+        return asked.filled_from(vars(advised))
 
     @staticmethod
     def longest_scan(problem: TSP, settled: ACO) -> int:
