@@ -114,6 +114,10 @@ def test_a_file_that_is_cut_to_the_length_of_a_qap_is_still_refused(file):
         sso.load(file("2\n5 1 0\n1 2 3 4 5\n"))
 
 
+def test_a_qap_whose_first_row_wraps_after_three_numbers(file):
+    assert facts(sso.load(file("2\n0 1 2\n0 0 3 4 0\n"))) == [[[0, 1], [2, 0]], [[0, 3], [4, 0]]]
+
+
 def test_an_index_beyond_the_file(file):
     with pytest.raises(
         sso.SettingError, match="has 2 problems, so index must be from 0 to 1, not 2"

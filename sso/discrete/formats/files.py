@@ -110,11 +110,11 @@ def _readers_of_numbers(text: Text) -> list[Callable[[Text], QAP | list[orlib.En
     """By the first lines. A damaged file gets the first reader's error."""
     lines = [line.split() for line in text.content[:_START].split("\n") if line.strip()]
     first, second, third = [*lines, [], [], []][:3]
-    has_count_and_sizes = len(first) == 1 and len(second) == 3
+    has_count_and_sizes = len(first) == 1 and len(second) == 3 and second[0] != "0"
     # One that is cut short could have just as many numbers as a QAP.
     if orlib.has_headings(text) or (has_count_and_sizes and len(third) != 3):
         return [orlib.find_problems]
-    if len(first) == 3 or (has_count_and_sizes and first != ["3"] and second[0] != "0"):
+    if len(first) == 3 or (has_count_and_sizes and first != ["3"]):
         return [orlib.find_problems, qaplib.read_instance]
     return [qaplib.read_instance, orlib.find_problems]
 
