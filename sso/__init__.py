@@ -30,6 +30,8 @@ from sso.discrete.problems.weierstrass import Weierstrass
 from sso.discrete.solve import solve
 from sso.errors import (
     BackendError,
+    CalibrationError,
+    CalibrationWarning,
     CheckpointError,
     CompileError,
     GpuUnusableWarning,
@@ -44,6 +46,8 @@ from sso.runtime.backend import Backend
 from sso.runtime.choose import choose_backend
 from sso.runtime.cpu import CpuBackend
 from sso.runtime.cuda import CudaBackend
+from sso.study.advisor.advice import Advice
+from sso.study.advisor.advise import advise
 
 __version__ = "0.1.0"
 
@@ -56,9 +60,12 @@ __all__ = [
     "QAP",
     "SSO",
     "TSP",
+    "Advice",
     "Algorithm",
     "Backend",
     "BackendError",
+    "CalibrationError",
+    "CalibrationWarning",
     "CheckpointError",
     "CompileError",
     "CpuBackend",
@@ -88,6 +95,7 @@ __all__ = [
     "SsoError",
     "Tabu",
     "Weierstrass",
+    "advise",
     "choose_backend",
     "evaluate",
     "load",

@@ -21,6 +21,10 @@ class CheckpointError(SettingError):
     """A checkpoint that is damaged, or that belongs to another problem. It is left as it was."""
 
 
+class CalibrationError(SettingError):
+    """A calibration that is damaged, or that does not cover the question."""
+
+
 class CompileError(SettingError):
     """A kernel that does not compile. The message holds the compiler's own."""
 
@@ -38,6 +42,10 @@ class BackendError(SsoError, RuntimeError):
 
 class GpuUnusableWarning(UserWarning):
     """`backend="auto"` found a GPU that it cannot use, and took the CPU."""
+
+
+class CalibrationWarning(UserWarning):
+    """A cached calibration is damaged or foreign, and was not used."""
 
 
 class LaunchRefusedError(BackendError):

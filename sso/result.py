@@ -13,11 +13,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Result(dict[str, Any]):
-    """A dict whose keys are also attributes, with the fields of SciPy's `OptimizeResult`.
-
-    It is no subclass of that, because importing `scipy.optimize` takes longer than most runs.
-    """
+class Record(dict[str, Any]):
+    """A dict whose keys are also attributes."""
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -30,6 +27,17 @@ class Result(dict[str, Any]):
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self]
+
+    def to_json(self) -> dict[str, Any]:
+        """The fields as plain values for strict JSON, in which NaN and infinities are None."""
+        return dict(plain(self))
+
+
+class Result(Record):
+    """It has the fields of SciPy's `OptimizeResult`.
+
+    It is no subclass of that, because importing `scipy.optimize` takes longer than most runs.
+    """
 
     def __repr__(self) -> str:
         return brief(self) if "run_feasible" in self else f"Result({super().__repr__()})"
@@ -61,10 +69,6 @@ class Result(dict[str, Any]):
         if self.interrupted:
             raise KeyboardInterrupt
         return self
-
-    def to_json(self) -> dict[str, Any]:
-        """The fields as plain values for strict JSON, in which NaN and infinities are None."""
-        return dict(plain(self))
 
 
 def plain(value: Any) -> Any:

@@ -85,6 +85,13 @@ def lane_backends(request):
     return [_backend(name) for name in names]
 
 
+@pytest.fixture
+def card(lane_backends, monkeypatch):
+    """The card or fibers, beside a host of three threads that compiles quickly."""
+    monkeypatch.setattr("sso.runtime.choose._cpu", lambda threads: quick_cpu(threads or 3))
+    return lane_backends[0]
+
+
 @pytest.fixture(
     params=[
         "cpu-flat",

@@ -25,7 +25,8 @@ MODELS: dict[str, Call] = {
     "all-GPU": {"model": "all-gpu"},
     "multiswarm": {"algorithm": sso.PSO(25, "ring"), "swarms": sso.Islands(4)},
 }
-PHASES = {"step_particles": "move", "evaluate_particles": "evaluate"}  # the rest update the bests
+# The rest update the bests.
+PHASES = {"step_particles": "move", "propose": "move", "evaluate_particles": "evaluate"}
 
 
 def phase_row(setup: Setup, dim: int, where: str, generations: int) -> list[Cell]:
@@ -41,7 +42,7 @@ def phase_row(setup: Setup, dim: int, where: str, generations: int) -> list[Cell
     spent: dict[str, float] = defaultdict(float)
     with (
         place_swarm(job, setup.seed, backend) as swarm,
-        evaluator.serving(swarm, task.inputs) if evaluator else nullcontext(),
+        evaluator.joined_to(swarm, 0, task.inputs) if evaluator else nullcontext(),
     ):
         swarm.advance(0, 1)
         for launch in job.plan.launches(2, generations):

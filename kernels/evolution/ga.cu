@@ -9,22 +9,24 @@ SWITCH(SORTED, 0);  // BY_RANK needs it, and so does more than one elite
 SWITCH(LONG_TOURNAMENT, 0);  // more than two contestants need it
 SWITCH(ONE_POINT, 0);
 SWITCH(ONE_GENE, 0);
+SWITCH(INVERSION, 0);  // mutation reorders genes, and changes none
 
 struct Parameters {
     double tournament_size = 2;
     double pressure = 1.5;  // by rank, how many times as likely the best is as the median
     double crossover_rate = 0.9;
-    double mutation_rate = -1;    // of each gene, or of the one; below 0, one gene a child
+    double mutation_rate = -1;    // of each gene, or of the child; below 0, once a child
     double mutation_range = 0.1;  // the longest step, as a share of the box's width
     double elites = 1;
 };
 
 struct Rule : RuleDefaults {
-    static constexpr int VARIABLE_WORDS = ONE_POINT && ONE_GENE ? 0 : 1;
+    static constexpr int VARIABLE_WORDS = INVERSION || (ONE_POINT && ONE_GENE) ? 0 : 1;
     static constexpr int PARTICLE_WORDS = 4;
     static constexpr int PEERS = 2;
     static constexpr bool READS_RANKING = SORTED;
     static constexpr bool READS_WHEEL = ROULETTE;
+    static constexpr bool REORDERS = INVERSION;
     static constexpr bool ALWAYS_REPLACE = true;
     static_assert(SORTED || !BY_RANK, "BY_RANK needs SORTED");
 
@@ -39,7 +41,8 @@ struct Rule : RuleDefaults {
           two_ranks_below(u32((parameters.pressure - 1) * 0x1p31)),
           cross_below(u32(parameters.crossover_rate * 0x1p31)),
           half_range(real(parameters.mutation_range / 2)) {
-        const double usual = ONE_GENE ? 1 : 1.0 / dim, rate = parameters.mutation_rate;
+        const double usual = ONE_GENE || INVERSION ? 1 : 1.0 / dim;
+        const double rate = parameters.mutation_rate;
         mutate_below = u32((rate < 0 ? usual : rate) * (0x1p32 - 1));
     }
 
@@ -85,10 +88,12 @@ struct Rule : RuleDefaults {
         return BY_RANK ? by_rank(p, word) : by_tournament(p, word);
     }
 
-    // Crossover. The first elite is gBest, which needs no sorting.
-    DEVICE real crossed(const Particle& p, const Variable& v) const {
+    // Crossover, at the parents' gene number `index`. The first elite is gBest, which needs no
+    // sorting. A gene that may be moved tosses a coin that any variable can work out.
+    DEVICE real crossed(const Particle& p, const Variable& v, int index) const {
         const int cut = 1 + below(further_word(p.word[2], 1), p.dim - 1);
-        const bool from_second = ONE_POINT ? v.index >= cut : v.word[0] & 1;
+        const u32 coin = INVERSION ? further_word(p.word[2], 2 + index) : v.word[0];
+        const bool from_second = ONE_POINT ? index >= cut : coin & 1;
         const real gene = from_second ? v.peer[1] : v.peer[0];
         return (p.index == 0) & (elites > 0) ? v.gbest : gene;
     }
@@ -103,5 +108,18 @@ struct Rule : RuleDefaults {
         return mutates ? math::fma(step, half_range * v.width, gene) : gene;
     }
 
-    DEVICE real move(const Particle& p, Variable& v) const { return mutated(p, v, crossed(p, v)); }
+    // Mutation of a permutation: Holland's inversion, from one random gene to another.
+    DEVICE int source(const Particle& p, int index) const {
+        const int one = below(further_word(p.word[3], 1), p.dim);
+        const int drawn = below(further_word(p.word[3], 2), p.dim - 1);
+        const int other = smaller(drawn + (drawn >= one), p.dim - 1);
+        const bool mutates = p.word[3] < (p.index < elites ? 0 : mutate_below);
+        const bool inside = (index >= smaller(one, other)) & (index <= larger(one, other));
+        return mutates & inside ? one + other - index : index;
+    }
+
+    DEVICE real move(const Particle& p, Variable& v) const {
+        if (INVERSION) return crossed(p, v, source(p, v.index));
+        return mutated(p, v, crossed(p, v, v.index));
+    }
 };

@@ -70,10 +70,17 @@ DEVICE Particle describe_particle(const Swarm& swarm, int generation, int run, i
 }
 
 // Whatever the rule names, this is a row of the run.
-DEVICE const real* peer_row(const Swarm& swarm, const Rule& rule, const Particle& particle, int run,
+template <class R>
+DEVICE const real* peer_row(const Swarm& swarm, const R& rule, const Particle& particle, int run,
                             int k) {
     const u32 peer = smaller<u32>(rule.peer(particle, k), swarm.pop - 1);
     return peer_pbest(swarm, particle.generation - 1, run, peer);
+}
+
+// And this is a place in a row.
+template <class R>
+DEVICE u32 source_of(const Swarm& swarm, const R& rule, const Particle& particle, int i) {
+    return R::REORDERS ? smaller<u32>(rule.source(particle, i), swarm.stride - 1) : i;
 }
 
 // The type is a parameter so that only the rule's own constructor need compile.
@@ -101,9 +108,9 @@ DEVICE real within_bounds(const Variable& v, real x) {
     return smaller(larger(v.lower, x), v.upper);
 }
 
-// A variable's value in this generation.
-template <bool START>
-DEVICE real next_value(const Swarm& swarm, const Rule& rule, const Particle& particle, Variable& v,
+// A variable's value in this generation. R is the Rule, or one operation of it.
+template <bool START, class R>
+DEVICE real next_value(const Swarm& swarm, const R& rule, const Particle& particle, Variable& v,
                        u32 start_word) {
     if (START) {
         v.x = first_value(swarm, particle, v, start_word);
@@ -111,5 +118,5 @@ DEVICE real next_value(const Swarm& swarm, const Rule& rule, const Particle& par
     }
     real x = START ? v.x : rule.move(particle, v);
     if constexpr (SLICED && !START) x = within_slice(particle, v, x);
-    return Rule::STAYS_IN_BOUNDS ? x : within_bounds(v, x);
+    return R::STAYS_IN_BOUNDS ? x : within_bounds(v, x);
 }

@@ -59,6 +59,9 @@ struct RuleDefaults {
     // Whether x replaces even a better one. pBest is then just the last generation.
     static constexpr bool ALWAYS_REPLACE = false;
 
+    // Whether v.peer holds the peers' variable number source(p, v.index), and not v.index.
+    static constexpr bool REORDERS = false;
+
     // Whether gBest changes in most generations. It only guides the choice of a form.
     static constexpr bool OFTEN_IMPROVES = false;
 
@@ -70,4 +73,6 @@ struct RuleDefaults {
 
     // The particle whose pBest becomes v.peer[k].
     DEVICE int peer(const Particle& p, int k) const { return p.index; }
+
+    DEVICE int source(const Particle& p, int index) const { return index; }
 };

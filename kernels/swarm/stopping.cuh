@@ -25,3 +25,8 @@ DEVICE bool goes_on(const Swarm& swarm, int generation, int run) {
     return generation == 0 ||
            generation <= final_generation(swarm, swarm.gbest_score[run], swarm.improved_at[run]);
 }
+
+// Whether a run makes this launch's move. IN_TURNS with Python, one that has just stopped does.
+DEVICE bool moves_on(const Swarm& swarm, int run) {
+    return goes_on(swarm, IN_TURNS ? larger(swarm.generation - 1, 0) : swarm.generation, run);
+}

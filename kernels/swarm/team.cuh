@@ -90,13 +90,20 @@ struct QuadBounds {
 };
 
 // Applies the rule to variables i to i + 3, or under START gives them their first values.
-template <bool START>
-DEVICE void move_slice(const Swarm& swarm, const Rule& rule, const Particle& particle, int run,
+template <bool START, class R>
+DEVICE void move_slice(const Swarm& swarm, const R& rule, const Particle& particle, int run,
                        const SliceWords& words, int i, const Quad& gbest, Slice& slice) {
     Quad peers[Rule::PEERS + 1]{};
     if (!START) {
-        UNROLL for (int k = 0; k < Rule::PEERS; ++k)
-            peers[k] = read_quad(swarm, peer_row(swarm, rule, particle, run, k), i);
+        UNROLL for (int k = 0; k < R::PEERS; ++k) {
+            const real* const row = peer_row(swarm, rule, particle, run, k);
+            if constexpr (R::REORDERS) {
+                UNROLL for (int j = 0; j < 4; ++j)
+                    peers[k].value[j] = row[source_of(swarm, rule, particle, i + j)];
+            } else {
+                peers[k] = read_quad(swarm, row, i);
+            }
+        }
     }
     const QuadBounds bounds(swarm, i);
 
@@ -112,8 +119,8 @@ DEVICE void move_slice(const Swarm& swarm, const Rule& rule, const Particle& par
 }
 
 // Moves a slice whose home is global memory, and returns its new x.
-template <bool START, class Draws>
-DEVICE Quad move_in_memory(const Swarm& swarm, const Rule& rule, const Particle& particle,
+template <bool START, class R, class Draws>
+DEVICE Quad move_in_memory(const Swarm& swarm, const R& rule, const Particle& particle,
                            const Seat& seat, const Draws& draw, int i) {
     Slice slice = START ? Slice{} : load_slice(swarm, particle.generation, seat, i);
     const Quad gbest = START ? Quad{} : read_quad(swarm, gbest_row(swarm, seat.run), i);

@@ -29,6 +29,21 @@ DEVICE int rows_in_a_tile(const Swarm& swarm) {
     return smaller(TILE_ROWS, (swarm.pop - 1) / spare_threads + 1);
 }
 
+// The launch's spare threads share the tiles.
+template <class Visit>
+DEVICE void each_tile(const Swarm& swarm, int generation, int run, Visit visit) {
+    const int rows = rows_in_a_tile(swarm);
+    const auto visit_from = [&](int first) {
+        visit(Tile{generation, run, first, smaller(rows, swarm.pop - first)});
+    };
+    if (spare_threads > 1) {
+#pragma omp parallel for schedule(static) num_threads(spare_threads)
+        for (int first = 0; first < swarm.pop; first += rows) visit_from(first);
+    } else {
+        for (int first = 0; first < swarm.pop; first += rows) visit_from(first);
+    }
+}
+
 // The words of one stream for `quads` quads of each row, row after row.
 class TileDraws {
     alignas(64) u64 row_of[TILE / 4], quad_of[TILE / 4];
@@ -54,21 +69,21 @@ class TileDraws {
 };
 
 // Everything that the rule reads and writes for one particle.
-template <bool START> struct RowMove {
+template <bool START, class R> struct RowMove {
     const Swarm& swarm;
-    const Rule& rule;
+    const R& rule;
     const Particle particle;
     real *x, *extra[Rule::ARRAYS + 1];
     const real *pbest, *gbest, *peer[Rule::PEERS + 1];
 
-    DEVICE RowMove(const Swarm& swarm, const Rule& rule, int generation, int run, int index)
+    DEVICE RowMove(const Swarm& swarm, const R& rule, int generation, int run, int index)
         : swarm(swarm), rule(rule),
           particle(describe_particle(swarm, generation, run, index,
                                      draw_particle(CounterDraws(swarm, generation, run, index)))),
           x(x_row(swarm, run, index)), pbest(pbest_row(swarm, generation - 1, run, index)),
           gbest(gbest_row(swarm, run)) {
         UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) extra[k] = extra_row(swarm, k, run, index);
-        UNROLL for (int k = 0; k < Rule::PEERS; ++k)
+        UNROLL for (int k = 0; k < R::PEERS; ++k)
             peer[k] = START ? nullptr : peer_row(swarm, rule, particle, run, k);
     }
 
@@ -78,12 +93,13 @@ template <bool START> struct RowMove {
                    width = swarm.common_width;
         INDEPENDENT for (int j = 0; j < COUNT; ++j) {
             const int i = first + j;
+            const int source = R::REORDERS ? source_of(swarm, rule, particle, i) : i;
             Variable v{i, START ? 0 : x[i], START ? 0 : pbest[i], START ? 0 : gbest[i]};
             v.lower = COMMON_BOUNDS ? lower : swarm.lower[i];
             v.upper = COMMON_BOUNDS ? upper : swarm.upper[i];
             v.width = COMMON_BOUNDS ? width : swarm.width[i];
-            UNROLL for (int k = 0; k < Rule::VARIABLE_WORDS; ++k) v.word[k] = words[k * TILE + j];
-            UNROLL for (int k = 0; k < Rule::PEERS; ++k) v.peer[k] = START ? 0 : peer[k][i];
+            UNROLL for (int k = 0; k < R::VARIABLE_WORDS; ++k) v.word[k] = words[k * TILE + j];
+            UNROLL for (int k = 0; k < R::PEERS; ++k) v.peer[k] = START ? 0 : peer[k][source];
             UNROLL for (int k = 0; k < Rule::ARRAYS; ++k) v.extra[k] = START ? 0 : extra[k][i];
             x[i] = next_value<START>(swarm, rule, particle, v,
                                      START ? words[Rule::VARIABLE_WORDS * TILE + j] : 0);
@@ -92,19 +108,18 @@ template <bool START> struct RowMove {
     }
 };
 
-template <bool START>
-DEVICE void move_tile(const Swarm& swarm, const Rule& rule, const TileDraws& draws,
-                      const Tile& tile) {
+template <bool START, class R>
+DEVICE void move_tile(const Swarm& swarm, const R& rule, const TileDraws& draws, const Tile& tile) {
     alignas(64) u32 words[(Rule::VARIABLE_WORDS + 1) * TILE];
     for (int base = 0; base < swarm.stride; base += SPAN) {
-        for (int k = 0; k < Rule::VARIABLE_WORDS; ++k)
+        for (int k = 0; k < R::VARIABLE_WORDS; ++k)
             draws.fill(swarm, tile, variable_stream(k) + base / 4, words + k * TILE);
         if (START)
             draws.fill(swarm, tile, START_STREAM + base / 4, words + Rule::VARIABLE_WORDS * TILE);
 
         const int count = smaller(swarm.stride - base, SPAN);
         for (int row = 0; row < tile.rows; ++row) {
-            const RowMove<START> mover(swarm, rule, tile.generation, tile.run, tile.first + row);
+            const RowMove<START, R> mover(swarm, rule, tile.generation, tile.run, tile.first + row);
             const u32* row_words = words + row * 4 * draws.quads;
             int j = 0;
             for (; j + VECTOR <= count; j += VECTOR)
@@ -112,4 +127,16 @@ DEVICE void move_tile(const Swarm& swarm, const Rule& rule, const TileDraws& dra
             for (; j < count; j += 4) mover.template move<4>(base + j, row_words + j);
         }
     }
+}
+
+template <bool START, class R>
+COMPILED_ONCE static void move_one_tile(const Swarm& swarm, const R rule, const TileDraws& draws,
+                                        const Tile tile) {
+    move_tile<START>(swarm, rule, draws, tile);
+}
+
+template <bool START, class R> static void move_run(const Swarm& swarm, const R& rule, int run) {
+    const TileDraws draws(swarm);
+    each_tile(swarm, swarm.generation, run,
+              [&](const Tile& tile) { move_one_tile<START>(swarm, rule, draws, tile); });
 }

@@ -4,6 +4,28 @@
 #include "stopping.cuh"
 #include "tile.h"
 
+#pragma omp declare reduction(best : Candidate : omp_out = best_of(omp_out, omp_in)) \
+    initializer(omp_priv = nobody())
+
+// As each_tile, where each visit returns a candidate.
+template <class Visit>
+DEVICE Candidate best_of_tiles(const Swarm& swarm, int generation, int run, Visit visit) {
+    const int rows = rows_in_a_tile(swarm);
+    const auto visit_from = [&](int first) {
+        return visit(Tile{generation, run, first, smaller(rows, swarm.pop - first)});
+    };
+    Candidate best = nobody();
+    if (spare_threads > 1) {
+#pragma omp parallel for schedule(static) reduction(best : best) num_threads(spare_threads)
+        for (int first = 0; first < swarm.pop; first += rows)
+            best = best_of(best, visit_from(first));
+    } else {
+        for (int first = 0; first < swarm.pop; first += rows)
+            best = best_of(best, visit_from(first));
+    }
+    return best;
+}
+
 // Returns the best of the particles that replaced their pBest.
 DEVICE Candidate update_pbests(const Swarm& swarm, const Tile& tile, const Score* scores) {
     Candidate best = nobody();

@@ -32,6 +32,8 @@ def add_algorithm_flags(parser: argparse.ArgumentParser) -> None:
         add(flag_of(name), type=setting_value, help=text)
     add("--runs", type=int, default=1, help="independent runs (default: 1)")
 
+
+def add_swarms_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("several swarms in each run").add_argument
     add("--swarms", help=", ".join(SWARMS))
     for name, text in helps_of(SWARMS).items():

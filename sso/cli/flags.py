@@ -3,15 +3,15 @@
 import argparse
 from typing import Any
 
-from sso.cli.algorithm_flags import add_algorithm_flags
+from sso.cli.algorithm_flags import add_algorithm_flags, add_swarms_flags
 from sso.cli.data_files import read_array
 from sso.continuous.engines.choose import ENGINES, FORMS, MODELS
 from sso.continuous.inputs import DEFAULT_EQUALITY_TOL
 
 
-def add_job_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("objective", help="a name from `sso list`, or a .cu file")
-    problem = parser.add_argument_group("problem").add_argument
+def add_shape_flags(group: argparse._ArgumentGroup) -> None:
+    """Those that `advise` takes too."""
+    problem = group.add_argument
     problem("--dim", type=int, help="number of variables")
     problem(
         "--bounds",
@@ -22,7 +22,6 @@ def add_job_flags(parser: argparse.ArgumentParser) -> None:
         help="once for all variables, or once for each (default: the objective's own)",
     )
     problem("--dtype", help="float32 or float64 (default: the objective's own, or float32)")
-    problem("--shift", type=int, metavar="SEED", help="move the optimum to a seeded random place")
     problem(
         "--integrality",
         type=_truth,
@@ -30,13 +29,21 @@ def add_job_flags(parser: argparse.ArgumentParser) -> None:
         metavar="0|1",
         help="1 for an integer: once for all variables, or once for each",
     )
+    problem("--args", nargs="+", default=(), metavar="FILE", help=".npy or .csv files, or numbers")
+
+
+def add_job_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("objective", help="a name from `sso list`, or a .cu file")
+    group = parser.add_argument_group("problem")
+    add_shape_flags(group)
+    problem = group.add_argument
+    problem("--shift", type=int, metavar="SEED", help="move the optimum to a seeded random place")
     problem("--x0", type=float, nargs="+", metavar="X", help="a point for the first population")
     problem(
         "--maximize",
         action=argparse.BooleanOptionalAction,
         help="whether higher is better (default: the objective's own, or no)",
     )
-    problem("--args", nargs="+", default=(), metavar="FILE", help=".npy or .csv files, or numbers")
     problem(
         "--equality-tol",
         type=float,
@@ -49,9 +56,11 @@ def add_job_flags(parser: argparse.ArgumentParser) -> None:
         help="quicker and less exact math::, whose bits differ between back ends",
     )
     add_algorithm_flags(parser)
+    add_swarms_flags(parser)
 
     hardware = parser.add_argument_group("hardware", "All give the same bits.").add_argument
     hardware("--backend", default="auto", help="auto (default), cuda or cpu")
+    hardware("--mapping", help="as `sso advise` names them, such as step=cores,update=gpu")
     hardware("--model", help=f"{', '.join(MODELS)}, which makes --swarms islands the default")
     hardware("--engine", default="auto", help=f"{', '.join(ENGINES)} (default: auto)")
     hardware("--form", help=f"force one of {', '.join(FORMS)}")

@@ -10,7 +10,7 @@ from typing import Any
 
 from sso import __version__
 from sso.checks import one_of
-from sso.cli import doctor, listing, render, run, score, solve
+from sso.cli import advise, doctor, listing, render, run, score, solve
 from sso.cli.algorithm_flags import add_rule_flags
 from sso.cli.output import INTERRUPTED, USER_ERROR
 from sso.errors import SsoError
@@ -19,6 +19,7 @@ _COMMANDS = {
     "run": run,
     "solve": solve,
     "score": score,
+    "advise": advise,
     "list": listing,
     "render": render,
     "doctor": doctor,
@@ -43,7 +44,7 @@ def build_parser(algorithm: str = "") -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.add_argument("--json", action="store_true", help="print one JSON object")
-        if module in (run, render):
+        if module in (run, advise, render):
             add_rule_flags(command, algorithm)
         flags = [flag for action in command._actions for flag in action.option_strings]
         command.set_defaults(known_flags=flags)

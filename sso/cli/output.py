@@ -3,6 +3,8 @@
 import json
 from collections.abc import Sequence
 
+from sso.study.tables import aligned
+
 FAILED, USER_ERROR, INTERRUPTED = 1, 2, 130
 
 
@@ -11,6 +13,4 @@ def print_json(value: object) -> None:
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(aligned(rows))

@@ -10,6 +10,8 @@ from sso.cli.flags import add_job_flags, chosen_problem
 from sso.cli.output import print_json
 from sso.continuous.engines.choose import check_wishes
 from sso.continuous.job import make_job
+from sso.continuous.mapping import as_mapping
+from sso.continuous.mixed import CardSide
 from sso.continuous.objectives import load_objective
 from sso.continuous.task import make_task
 from sso.errors import SettingError
@@ -38,18 +40,32 @@ def execute(arguments: argparse.Namespace) -> int:
         keywords["args"] = (np.zeros(max(keywords["dim"] or 0, _SAMPLES)),) * objective.args.needed
     problem = make_task(objective, **keywords).problem
     algorithm, swarms = chosen_algorithm(arguments), chosen_swarms(arguments)
+    mapping = (
+        None if arguments.mapping is None else as_mapping(arguments.mapping, algorithm.operations)
+    )
     wishes = check_wishes(
-        arguments.engine, arguments.form, arguments.lanes, arguments.block_size, arguments.model
+        arguments.engine,
+        arguments.form,
+        arguments.lanes,
+        arguments.block_size,
+        arguments.model,
+        mapping,
     )
     backend = one_of("backend", arguments.backend, BACKEND_NAMES)
     if backend == "auto":
-        backend = "cpu" if algorithm.sequential or wishes.form == "flat" else "cuda"
-    hardware = _NOMINAL_CPU if backend == "cpu" else _NOMINAL_GPU
+        on_host = (
+            algorithm.sequential or wishes.form == "flat" or (mapping and not mapping.uses_gpu)
+        )
+        backend = "cpu" if on_host else "cuda"
+    in_operations = mapping is not None and not mapping.fused
+    hardware = _NOMINAL_CPU if backend == "cpu" or in_operations else _NOMINAL_GPU
     if wishes.engine == "naive":
         raise SettingError(
             "the naive model compiles two sources; --engine staged renders the device's one"
         )
     job = make_job(problem, algorithm, hardware, wishes, runs=arguments.runs, swarms=swarms)
+    if in_operations and backend == "cuda":
+        job = CardSide.job_for(job, _NOMINAL_GPU)
     job.check_size()
     source = render(job.recipe).text
     if arguments.json:

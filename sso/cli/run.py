@@ -8,7 +8,7 @@ from sso.cli.search_flags import SEARCH_KEYWORDS, add_search_flags, report
 from sso.continuous.minimize import minimize
 from sso.figures import check_plot_file
 
-_PASSED_ON = (*SEARCH_KEYWORDS, "model", "engine", "form", "block_size", "lanes")
+_PASSED_ON = (*SEARCH_KEYWORDS, "mapping", "model", "engine", "form", "block_size", "lanes")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

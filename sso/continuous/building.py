@@ -9,6 +9,7 @@ from sso.continuous.algorithms import Algorithm
 from sso.continuous.bounds import MOST_PAIRS_KEPT
 from sso.continuous.engines.plan import Plan, Wishes
 from sso.continuous.job import Job, make_job
+from sso.continuous.mixed import CardSide
 from sso.continuous.multiswarm import Swarms
 from sso.continuous.naive import Evaluator
 from sso.continuous.run import Built, Call, run_job
@@ -26,14 +27,14 @@ def build_and_run(
     swarms: Swarms | None,
     wishes: Wishes,
     counts: tuple[int, int, int],
-    scoring_on: Backend | None = None,
+    helper: Backend | None = None,
 ) -> Result:
-    """Under the naive model, the call's back end is the host, and another does the scoring."""
+    """With a `helper`, the call's back end is the host, and that one does some of the work."""
     problem, backend = call.task.problem, call.backend
 
     # A call that differs from an earlier one only in values, such as its seed, starts at once.
     # It learns of an edited file only after its first launch, so it must leave no trace till then.
-    unusual = problem.hosted or call.checkpoint or scoring_on
+    unusual = problem.hosted or call.checkpoint or helper
     repeatable = not (unusual or len(problem.box.lower) > MOST_PAIRS_KEPT)
     settings = (weakref.ref(backend), problem, algorithm, swarms, wishes, counts)
     earlier = _earlier_call(*settings) if repeatable else _EarlierCall()
@@ -48,7 +49,7 @@ def build_and_run(
     tuner = tuner_for(job, backend)
     job = tuner.fit(job, backend)
     while True:
-        built = _build(job, backend, scoring_on)
+        built = _build(job, backend, helper)
         compile_seconds = time.perf_counter() - started
         try:
             result = run_job(built, call, unchecked=False)
@@ -68,12 +69,13 @@ def _earlier_call(*settings: Hashable) -> _EarlierCall:
     return _EarlierCall()
 
 
-def _build(job: Job, backend: Backend, scoring_on: Backend | None) -> Built:
+def _build(job: Job, backend: Backend, helper: Backend | None) -> Built:
     with backend.active():
         job.check_fits(backend)
         module = backend.load(job.recipe)
-    if scoring_on:
-        return Built(job, module, Pace(), Evaluator.build(job, scoring_on))
+    if helper:
+        side = CardSide.build(job, helper) if job.wishes.mapping else Evaluator.build(job, helper)
+        return Built(job, module, Pace(), side)
     return Built(job, module, _pace(weakref.ref(module), job.plan))
 
 

@@ -44,6 +44,11 @@ class PythonFunction:
         named = self.function.func if isinstance(self.function, partial) else self.function
         return str(getattr(named, "__name__", type(named).__name__)).strip("<>")
 
+    @property
+    def at_once(self) -> int:
+        """How many points its workers take side by side, as far as we know."""
+        return 1 if callable(self._workers) else self._workers
+
     @contextmanager
     def ready(self) -> Iterator[None]:
         """Any worker processes live as long as this block."""

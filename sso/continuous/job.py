@@ -48,11 +48,14 @@ class Job(NamedTuple):
         self.check_size()
 
     def check_size(self) -> None:
-        self.problem.check_size()
-        runs, pop = self.shape.runs, self.shape.pop
-        if runs * pop > MOST_PARTICLES:
-            raise SizeError(f"runs x pop must be at most {MOST_PARTICLES:,}, not {runs * pop:,}")
-        check_run_indices(runs, self.first_run)
+        check_size(self.problem, self.shape)
+        check_run_indices(self.shape.runs, self.first_run)
+
+
+def check_size(problem: Problem, shape: Shape) -> None:
+    problem.check_size()
+    if (particles := shape.runs * shape.pop) > MOST_PARTICLES:
+        raise SizeError(f"runs x pop must be at most {MOST_PARTICLES:,}, not {particles:,}")
 
 
 def check_counts(generations: int, runs: int, first_run: int) -> tuple[int, int, int]:
@@ -63,19 +66,11 @@ def check_counts(generations: int, runs: int, first_run: int) -> tuple[int, int,
     )
 
 
-def make_job(
-    problem: Problem,
-    algorithm: Algorithm,
-    hardware: Hardware,
-    wishes: Wishes,
-    generations: int = 0,
-    runs: int = 1,
-    first_run: int = 0,
-    swarms: Swarms | None = None,
-) -> Job:
-    generations, runs, first_run = check_counts(generations, runs, first_run)
+def shape_of(
+    problem: Problem, algorithm: Algorithm, runs: int, swarms: Swarms | None = None
+) -> Shape:
     objective = problem.objective
-    shape = Shape(
+    return Shape(
         runs=runs,
         pop=particles_in_a_run(algorithm.pop, swarms),
         dim=problem.dim,
@@ -96,6 +91,20 @@ def make_job(
         work_per_variable=objective.work_per_variable,
         swarms=swarms,
     )
+
+
+def make_job(
+    problem: Problem,
+    algorithm: Algorithm,
+    hardware: Hardware,
+    wishes: Wishes,
+    generations: int = 0,
+    runs: int = 1,
+    first_run: int = 0,
+    swarms: Swarms | None = None,
+) -> Job:
+    generations, runs, first_run = check_counts(generations, runs, first_run)
+    shape = shape_of(problem, algorithm, runs, swarms)
     if shape.x0_rows > algorithm.pop:
         raise SettingError(f"x0 has {shape.x0_rows} points, but pop is {algorithm.pop}")
     if swarms:
@@ -143,6 +152,7 @@ def _recipe(
         "MAXIMIZING": maximize,
         "MULTISWARM": shape.swarms is not None,
         "SLICED": isinstance(shape.swarms, SlicedSwarms),
+        "IN_TURNS": shape.hosted,
         "ON_CHIP": plan.on_chip,
         **dict(rule_constants),
     }

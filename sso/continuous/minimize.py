@@ -10,16 +10,17 @@ from sso.continuous.algorithms import DEFAULT_ALGORITHM, AlgorithmLike, as_algor
 from sso.continuous.building import build_and_run
 from sso.continuous.callables import Map
 from sso.continuous.checkpoint import Checkpoint
+from sso.continuous.devices import choose_devices
 from sso.continuous.engines.choose import check_wishes
 from sso.continuous.foreign_keywords import refuse_keyword
 from sso.continuous.inputs import DEFAULT_EQUALITY_TOL
 from sso.continuous.job import check_counts
+from sso.continuous.mapping import MappingLike, as_mapping
 from sso.continuous.multiswarm import SwarmsLike, as_swarms, particles_in_a_run
 from sso.continuous.run import Call
 from sso.continuous.task import AnyObjective, make_task
 from sso.result import Result
 from sso.runtime.backend import Backend
-from sso.runtime.choose import choose_backend
 from sso.seeds import Seed, choose_seed
 from sso.stopping import Callback, check_stopping
 
@@ -56,6 +57,7 @@ def minimize(
     checkpoint_every: float = DEFAULT_SECONDS,
     workers: int | Map = 1,
     backend: str | Backend = "auto",
+    mapping: MappingLike | None = None,
     model: str | None = None,
     engine: str = "auto",
     form: str | None = None,
@@ -102,6 +104,7 @@ def minimize(
         checkpoint_every: Seconds between two saves.
         workers: Processes for a Python function of one point, -1 for all cores, or a map function.
         backend: "auto", "cuda", "cpu", or a back end object.
+        mapping: Where each operation runs, as in "step=cores,update=gpu". `advise` ranks them.
         model: "naive", "multiphase" or "all-gpu". "multiswarm" makes islands the default `swarms`.
         engine: "auto", "fused" or "staged".
         form: Forces one of the fused engine's forms on a GPU, such as "shared" or "global".
@@ -125,17 +128,13 @@ def minimize(
         pop, generations, target, patience, max_evals, max_time, callback, callback_every
     )
     counts = check_counts(stopping.generations, runs, first_run)
-    wishes = check_wishes(engine, form, lanes, block_size, model)
+    placed = None if mapping is None else as_mapping(mapping, algorithm.operations)
+    wishes = check_wishes(engine, form, lanes, block_size, model, placed)
     saved = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every)
     seed = choose_seed(seed, saved.seed if saved else None)
     if saved:
         saved.claim(task, algorithm, swarms, *counts[1:], seed, stopping)
 
-    # A trip to the card and back in each generation would cost a NumPy function more than it saves.
-    on_host = algorithm.sequential or (task.function is not None and arrays == "numpy")
-    device = choose_backend("cpu" if on_host and backend == "auto" else backend, threads)
-    scoring_on = device if wishes.engine == "naive" else None
-    if scoring_on and device.name != "cpu":
-        device = choose_backend("cpu", threads)
+    device, helper = choose_devices(task, algorithm, swarms, wishes, counts, backend, threads)
     call = Call(task, seed, stopping, device, saved, progress)
-    return build_and_run(call, algorithm, swarms, wishes, counts, scoring_on)
+    return build_and_run(call, algorithm, swarms, wishes, counts, helper)

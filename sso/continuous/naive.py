@@ -1,12 +1,8 @@
 """The survey's naive model: the swarm lives on the host, and the device only scores its points."""
 
-import ctypes
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from sso.continuous.algorithms import SSO
 from sso.continuous.engines.plan import Launch, Wishes
@@ -37,11 +33,11 @@ class Evaluator(NamedTuple):
             return cls(job, backend, backend.load(job.recipe))
 
     @contextmanager
-    def serving(self, host: Swarm, inputs: Inputs) -> Iterator[None]:
+    def joined_to(self, host: Swarm, seed: int, inputs: Inputs) -> Iterator[Swarm]:
         plan, backend = self.job.plan, self.backend
         assert isinstance(plan, Staged)
         scoring = [plan.phase("evaluate_particles", 0)]
-        x, scores = _host_bytes(host, "x"), _host_bytes(host, "score")
+        x, scores = host.host_bytes("x"), host.host_bytes("score")
         with place_swarm(self.job, 0, backend, self.module) as device:
             device.take_inputs(inputs._replace(x0=None))
             x_at, scores_at = device.address_of("x"), device.address_of("score")
@@ -52,9 +48,4 @@ class Evaluator(NamedTuple):
                 backend.download(scores_at, scores)
 
             host.delegate("evaluate_particles", evaluate, backend)
-            yield
-
-
-def _host_bytes(swarm: Swarm, name: str) -> NDArray[np.uint8]:
-    memory = ctypes.c_uint8 * swarm.job.layout.arrays[name].size
-    return np.asarray(memory.from_address(swarm.address_of(name)), np.uint8)
+            yield host

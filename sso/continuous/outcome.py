@@ -39,6 +39,7 @@ def description(job: Job, name: str, seed: int, backend: Backend) -> dict[str, o
         "device": backend.device,
         "engine": job.plan.engine,
         "form": job.plan.form,
+        "mapping": job.wishes.mapping and str(job.wishes.mapping),
         "memory_bytes": job.layout.size,
     }
 

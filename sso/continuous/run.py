@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sso.continuous.checkpoint import Checkpoint
 from sso.continuous.hosted import HostedSearch
 from sso.continuous.job import Job
+from sso.continuous.mixed import CardSide
 from sso.continuous.naive import Evaluator
 from sso.continuous.search import Search
 from sso.continuous.swarm import place_swarm
@@ -21,7 +22,7 @@ class Built(NamedTuple):
     job: Job
     module: Module
     pace: Pace
-    evaluator: Evaluator | None = None
+    helper: Evaluator | CardSide | None = None
 
 
 class Call(NamedTuple):
@@ -39,8 +40,10 @@ def run_job(built: Built, call: Call, unchecked: bool) -> Result:
     with (
         HeldInterrupt(to_save=checkpoint is not None) as interrupt,
         task.function.ready() if task.function else nullcontext(),
-        place_swarm(built.job, seed, backend, built.module) as swarm,
-        built.evaluator.serving(swarm, task.inputs) if built.evaluator else nullcontext(),
+        place_swarm(built.job, seed, backend, built.module) as main,
+        built.helper.joined_to(main, seed, task.inputs)
+        if built.helper
+        else nullcontext(main) as swarm,
     ):
         if task.problem.hosted:
             search: Search = HostedSearch(swarm, task, seed, stopping, interrupt)

@@ -122,6 +122,12 @@ class Swarm:
     def address_of(self, name: str) -> int:
         return self._locate(name)[1]
 
+    def host_bytes(self, name: str, offset: int = 0, size: int | None = None) -> NDArray[np.uint8]:
+        """An array's own memory, in a swarm that lies on the host."""
+        array, address = self._locate(name)
+        memory = ctypes.c_uint8 * (array.size if size is None else size)
+        return np.asarray(memory.from_address(address + offset), np.uint8)
+
     def show_points_at(self, address: int) -> None:
         """Makes the hosted form write its points to memory that is not the swarm's."""
         self._arguments.points = address

@@ -8,7 +8,8 @@ import contextlib
 import hashlib
 import os
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 import platformdirs
@@ -20,6 +21,7 @@ FOLDER_VARIABLE = "SSO_CACHE_DIR"
 # Part of every entry's name. Raise it when the layout of an entry changes.
 _FORMAT_VERSION = 1
 _CHECKSUM_BYTES = 32
+_rebuilding = ContextVar("rebuilding", default=False)
 
 
 def cache_folder() -> Path:
@@ -34,13 +36,23 @@ def cached(key_parts: Iterable[str], build: Callable[[], bytes]) -> bytes:
     with contextlib.suppress(OSError):
         stored = entry.read_bytes()
         checksum, binary = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if hashlib.sha256(binary).digest() == checksum:
+        if hashlib.sha256(binary).digest() == checksum and not _rebuilding.get():
             return binary
     binary = build()
     with contextlib.suppress(OSError):
         _made_folder()
         write_whole(entry, hashlib.sha256(binary).digest() + binary)
     return binary
+
+
+@contextlib.contextmanager
+def rebuilding() -> Iterator[None]:
+    """Within it, this thread compiles even what is stored, so that a compile can be timed."""
+    token = _rebuilding.set(True)
+    try:
+        yield
+    finally:
+        _rebuilding.reset(token)
 
 
 def why_unwritable() -> str | None:

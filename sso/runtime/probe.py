@@ -11,7 +11,7 @@ from sso.runtime.render import Recipe
 PROBE = Recipe.of("plain.cu.j2", real="float", file="common/probe.cu")
 
 
-class _Arguments(ctypes.Structure):
+class ProbeArguments(ctypes.Structure):
     _fields_ = (("answer", ctypes.c_uint64),)
 
 
@@ -19,7 +19,7 @@ def run_probe(backend: Backend) -> None:
     answer = np.zeros(1, np.uint32)
     with backend.active(), backend.workspace(answer.nbytes) as address:
         backend.upload(address, answer)
-        backend.load(PROBE).launch("probe", 1, 1, _Arguments(address))
+        backend.load(PROBE).launch("probe", 1, 1, ProbeArguments(address))
         backend.download(address, answer)
     if answer[0] != 42:
         raise BackendError(f"a test kernel on {backend.device} answered {answer[0]}, not 42")

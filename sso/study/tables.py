@@ -86,6 +86,12 @@ class Table:
         return [[column.name for column in self.columns], *body]
 
 
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """For a terminal."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
 def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_|<&~$]|\](?=[(\[]))", r"\\\1", " ".join(text.split()))
 

@@ -1,9 +1,11 @@
 """The GA's operators, each launched alone."""
 
+import itertools
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from scipy.stats import chisquare
 
 import sso
 from tests.support.reference_rivals import wheel_of
@@ -95,3 +97,16 @@ def test_mutation_changes_one_gene_on_average_over_16_octaves(quick_backend, alg
     assert np.mean(steps > 0) == pytest.approx(0.5, abs=0.015)
     in_each_octave, _ = np.histogram(np.log2(abs(steps)), bins=16, range=(-16, 0))
     np.testing.assert_allclose(in_each_octave / len(steps), 1 / 16, atol=0.01)
+
+
+def test_mutation_of_a_permutation_reverses_any_stretch_equally_often(quick_backend):
+    algorithm, in_order = sso.GA(POP, mutation="permutation", elites=0), np.arange(13) / 4
+    with population(quick_backend, algorithm) as swarm:
+        swarm.write("x", in_order)
+        swarm.launch("mutate", 1)
+        children, counts = np.unique(swarm.read("x").reshape(-1, 13), axis=0, return_counts=True)
+    assert set(map(tuple, children)) == {
+        (*in_order[:low], *in_order[low : high + 1][::-1], *in_order[high + 1 :])
+        for low, high in itertools.combinations(range(13), 2)
+    }
+    assert chisquare(counts).pvalue > 0.01

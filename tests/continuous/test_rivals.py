@@ -21,6 +21,7 @@ VARIANTS = [
     sso.GA(21, "tournament", "one-point", "one", elites=0, tournament_size=5, crossover_rate=0.5),
     sso.GA(21, "roulette", "one-point", elites=3, mutation_rate=1, mutation_range=1),
     sso.GA(21, "rank", mutation="one", mutation_rate=0.7, pressure=1.8),
+    sso.GA(21, mutation="permutation", mutation_rate=0.8),
 ]
 
 
@@ -33,6 +34,12 @@ def test_the_defaults_match_the_reference_on_every_form(every_form, algorithm):
 def test_every_variant_matches_the_reference(lane_backends, cpu, algorithm):
     for backend in (*lane_backends, cpu):
         check_with_reference(algorithm, dtype="float64", generations=8, backend=backend)
+
+
+@pytest.mark.parametrize("form", ["staged", "cluster", "sweeping"])
+def test_inversion_fetches_genes_from_other_lanes(lane_backends, form):
+    algorithm = sso.GA(21, crossover="one-point", mutation="permutation")
+    check_with_reference(algorithm, backend=lane_backends[0], form=form, lanes=2)
 
 
 @pytest.mark.parametrize("dim", [1, 1025])

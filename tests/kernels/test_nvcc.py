@@ -10,8 +10,11 @@ import sso
 from experiments.floors import PHILOX_RATE
 from experiments.paper.machine import PEAK_KERNEL
 from experiments.paper.variants import GENERATORS, LAYOUTS
+from sso.continuous.calibration.keys import COSTS
 from sso.continuous.engines.choose import check_wishes
 from sso.continuous.job import make_job
+from sso.continuous.mapping import as_mapping
+from sso.continuous.mixed import CardSide
 from sso.continuous.problem import make_problem
 from sso.continuous.task import make_task
 from sso.discrete.ants import build as ants
@@ -108,6 +111,19 @@ def test_rivals_and_multiswarms_with_fast_maths(tmp_path, algorithm, swarms, for
     wishes = check_wishes("auto", form, None, None)
     job = make_job(task.problem, algorithm, SMALL_CARD, wishes, swarms=swarms)
     assert nvcc(tmp_path, job.recipe, "-arch=sm_75", "-DWITHOUT_CURAND") == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "cost"),
+    [(sso.PSO(topology="ring"), "quadratic"), (sso.GA(mutation="permutation"), "trigonometric")],
+)
+def test_the_cards_side_of_a_mapping(tmp_path, algorithm, cost):
+    wishes = check_wishes("auto", None, None, None, mapping=as_mapping("gpu", algorithm.operations))
+    job = make_job(
+        make_problem(COSTS[cost], None, 10, None, None), algorithm, Hardware(1, 1), wishes
+    )
+    source = CardSide.job_for(job, SMALL_CARD).recipe
+    assert nvcc(tmp_path, source, "-arch=sm_75", "-DWITHOUT_CURAND") == (0, "")
 
 
 @pytest.mark.parametrize("objective", FORMULAS)

@@ -16,9 +16,9 @@ _QUICK_TO_COMPILE = ("-O0", "-fcf-protection=none", "-pipe", "-D_GLIBCXX_INCLUDE
 
 
 @functools.cache
-def quick_cpu():
+def quick_cpu(threads=1):
     """The cpu back end without the optimiser, for small jobs whose time is mostly the compile."""
-    backend = CpuBackend(threads=1, openmp=False)
+    backend = CpuBackend(threads, openmp=threads > 1)
     flags = (*backend.compiler.flags, *_QUICK_TO_COMPILE)
     backend.compiler = dataclasses.replace(backend.compiler, flags=flags)
     return backend

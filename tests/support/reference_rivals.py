@@ -111,9 +111,28 @@ def ga_step(run, ga):
     own, words, genes = own_words(run)[..., None], run.words(VARIABLE_STREAM), np.arange(run.dim)
     first, second = (run.pbest[selected(run, ga, word[:, 0])] for word in own[:2])
     cut = 1 + below(further(own[2], 1), run.dim - 1)
-    from_second = genes >= cut if ga.crossover == "one-point" else words % 2 == 1
+    coins = further(own[2], 2 + genes) if ga.mutation == "permutation" else words
+    from_second = genes >= cut if ga.crossover == "one-point" else coins % 2 == 1
     x = np.where(happens(own[2], ga.crossover_rate) & from_second, second, first)
+    x = inverted(run, ga, x, own[3]) if ga.mutation == "permutation" else stepped(run, ga, x)
 
+    x[: ga.elites] = run.pbest[np.argsort(run.pbest_score, kind="stable")[: ga.elites]]
+    x[: min(ga.elites, 1)] = run.gbest
+    return np.clip(x, run.lower, run.upper)
+
+
+def inverted(run, ga, x, words):
+    rate = 1 if ga.mutation_rate is None else ga.mutation_rate
+    for genes, word in zip(x, words[:, 0], strict=True):
+        if word < int(rate * WORD) and run.dim > 1:
+            places = list(range(run.dim))
+            low, high = sorted(places.pop(below(further(word, n), len(places))) for n in (1, 2))
+            genes[low : high + 1] = genes[low : high + 1][::-1].copy()
+    return x
+
+
+def stepped(run, ga, x):
+    own, words, genes = own_words(run)[..., None], run.words(VARIABLE_STREAM), np.arange(run.dim)
     one = ga.mutation == "one"
     rate = ga.mutation_rate if ga.mutation_rate is not None else 1 if one else 1 / run.dim
     words = np.broadcast_to(own[3], x.shape) if one else words
@@ -123,8 +142,4 @@ def ga_step(run, ga):
     bits = spread(words)
     size = 2.0 ** ((bits >> 23) % 16 - 16) * (1 + bits % 2**23 / 2**23)
     step = np.where(bits >> 31, -size, size).astype(run.real)
-    x = np.where(mutates, fma(step, run.real(ga.mutation_range) * run.width, x), x)
-
-    x[: ga.elites] = run.pbest[np.argsort(run.pbest_score, kind="stable")[: ga.elites]]
-    x[: min(ga.elites, 1)] = run.gbest
-    return np.clip(x, run.lower, run.upper)
+    return np.where(mutates, fma(step, run.real(ga.mutation_range) * run.width, x), x)

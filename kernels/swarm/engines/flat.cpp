@@ -7,9 +7,6 @@
 #include "../tile_bests.h"
 #include "../tile_score.h"
 
-#pragma omp declare reduction(best : Candidate : omp_out = best_of(omp_out, omp_in)) \
-    initializer(omp_priv = nobody())
-
 // Moves and scores a tile and updates its pBests. Returns the best of those that improved.
 template <bool START>
 COMPILED_ONCE static Candidate advance_tile(const Swarm& swarm, const Rule rule,
@@ -23,20 +20,9 @@ COMPILED_ONCE static Candidate advance_tile(const Swarm& swarm, const Rule rule,
 template <bool START>
 static void advance_together(const Swarm& swarm, const Rule& rule, const TileDraws& draws,
                              int generation, int run) {
-    const int rows = rows_in_a_tile(swarm);
-    const auto advance_from = [&](int first) {
-        const Tile tile{generation, run, first, smaller(rows, swarm.pop - first)};
+    const Candidate best = best_of_tiles(swarm, generation, run, [&](const Tile& tile) {
         return advance_tile<START>(swarm, rule, draws, tile);
-    };
-    Candidate best = nobody();
-    if (spare_threads > 1) {
-#pragma omp parallel for schedule(static) reduction(best : best) num_threads(spare_threads)
-        for (int first = 0; first < swarm.pop; first += rows)
-            best = best_of(best, advance_from(first));
-    } else {
-        for (int first = 0; first < swarm.pop; first += rows)
-            best = best_of(best, advance_from(first));
-    }
+    });
     offer_to_gbest(swarm, generation, run, best);
 }
 

@@ -15,7 +15,7 @@
 KERNEL(MAX_BLOCK) void propose(const Swarm swarm) {
     const Seat seat = seat_number(swarm, global_thread() / LANES);
     const int generation = swarm.generation;
-    if (!seat.taken || !goes_on(swarm, larger(generation - 1, 0), seat.run)) return;
+    if (!seat.taken || !moves_on(swarm, seat.run)) return;
     const Rule rule = make_rule(swarm);
     const CounterDraws draw(swarm, generation, seat.run, seat.particle);
     const Particle particle =

@@ -26,6 +26,12 @@ DEVICE Seat my_seat(const Swarm& swarm) {
     return seat;
 }
 
+DEVICE Seat my_moving_seat(const Swarm& swarm) {
+    Seat seat = seat_number(swarm, global_thread() / LANES);
+    seat.taken = seat.taken && moves_on(swarm, seat.run);
+    return seat;
+}
+
 // A thread for each particle: curand_init.
 KERNEL(MAX_BLOCK) void seed_states(const Swarm swarm) {
     const Seat seat = seat_number(swarm, global_thread());
@@ -34,10 +40,10 @@ KERNEL(MAX_BLOCK) void seed_states(const Swarm swarm) {
     seed_state(swarm.seed, own.run, own.particle, rng_state(swarm, seat.run, seat.particle));
 }
 
-template <bool START> DEVICE void move_particle(const Swarm& swarm) {
-    const Seat seat = my_seat(swarm);
+template <bool START, class R = Rule> DEVICE void move_particle(const Swarm& swarm) {
+    const Seat seat = my_moving_seat(swarm);
     if (!seat.taken) return;
-    const Rule rule = make_rule(swarm);
+    const R rule{make_rule(swarm)};
     const StateDraws draw{*rng_state(swarm, seat.run, seat.particle), swarm.generation};
     const Particle particle =
         describe_particle(swarm, swarm.generation, seat.run, seat.particle, draw_particle(draw));

@@ -42,16 +42,22 @@ struct Rule : RuleDefaults {
         return better(p.pbest_score[other], p.pbest_score[p.index]) ? other : p.index;
     }
 
-    DEVICE real move(const Particle& p, Variable& v) const {
+    DEVICE real new_velocity(const Variable& v) const {
         const real r1 = real(int(v.word[0] >> 16)), r2 = real(int(v.word[0] & 0xffff));
         const real guide = RING ? v.peer[0] : v.gbest, limit = velocity_limit * v.width;
         real velocity = math::fma(cognitive * r1, v.pbest - v.x, inertia * v.extra[0]);
         velocity = math::fma(social * r2, guide - v.x, velocity);
         velocity = smaller(larger(-limit, velocity), limit);
-        velocity = math::abs(velocity) < LEAST_SPEED ? 0 : velocity;
+        return math::abs(velocity) < LEAST_SPEED ? 0 : velocity;
+    }
 
+    DEVICE real new_position(Variable& v, real velocity) const {
         const real x = v.x + velocity;
         v.extra[0] = (x < v.lower) | (x > v.upper) ? real(-0.5) * velocity : velocity;
         return x;
+    }
+
+    DEVICE real move(const Particle& p, Variable& v) const {
+        return new_position(v, new_velocity(v));
     }
 };

@@ -1,7 +1,7 @@
 """What every algorithm is: frozen settings that name a rule file."""
 
 import os
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from typing import Any, ClassVar
 
@@ -19,6 +19,8 @@ class Algorithm:
     rule: ClassVar[str | os.PathLike[str]]  # absolute, or relative to kernels/
     sequential: ClassVar[bool] = False  # gBest changes after each particle; CPU only
     operators: ClassVar[bool] = False  # the staged engine has a kernel for each of the GA's
+    operations: ClassVar[tuple[str, ...]] = ("step", "update")  # a mapping gives each a place
+    timed_parameters: ClassVar[tuple[str, ...]] = ()  # each value needs a calibration of its own
 
     pop: int = field(default=100, metadata={"help": "particles in a run"})
 
@@ -31,6 +33,9 @@ class Algorithm:
             raise SettingError(f"an algorithm may have at most {MOST_PARAMETERS} parameters")
         for name, value in parameters.items():
             object.__setattr__(self, name, real_number(name, value))
+
+    def with_pop(self, pop: int) -> "Algorithm":
+        return replace(self, pop=pop)
 
     def parameters(self) -> dict[str, float]:
         return {name: getattr(self, name) for name in _parameter_names(type(self))}  # type: ignore[arg-type]

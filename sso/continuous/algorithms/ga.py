@@ -1,6 +1,6 @@
 """The settings of kernels/evolution/ga.cu."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sso.checks import number_within, one_of, whole_number
 from sso.continuous.algorithms.base import Translated
@@ -8,7 +8,7 @@ from sso.errors import SettingError
 
 SELECTIONS = ("tournament", "roulette", "rank")
 CROSSOVERS = ("uniform", "one-point")
-MUTATIONS = ("all", "one")
+MUTATIONS = ("all", "one", "permutation")
 
 _LARGEST_TOURNAMENT = 1024
 
@@ -18,17 +18,20 @@ class GA(Translated):
     """A generational genetic algorithm on real genes, with elitism.
 
     Under `mutation="all"` each gene mutates with the chance `mutation_rate`, by default 1 / dim.
-    Under "one", a child mutates one of its genes with that chance, by default 1.
+    Under "one", a child mutates one of its genes with that chance, by default 1. Under
+    "permutation", it reverses the order of a stretch of its genes instead.
     """
 
     name = "ga"
     rule = "evolution/ga.cu"
     operators = True
+    operations = ("crossover", "mutation", "selection")
+    timed_parameters = ("tournament_size",)
     least_pop = 2
 
     selection: str = field(default="tournament", metadata={"help": ", ".join(SELECTIONS)})
     crossover: str = field(default="uniform", metadata={"help": " or ".join(CROSSOVERS)})
-    mutation: str = field(default="all", metadata={"help": "all genes may mutate, or one"})
+    mutation: str = field(default="all", metadata={"help": ", ".join(MUTATIONS)})
     elites: int = field(default=1, metadata={"help": "how many of the best pass on unchanged"})
     tournament_size: int = field(default=2, metadata={"help": "contestants for each parent"})
     pressure: float = field(default=1.5, metadata={"help": "of rank selection, from 1 to 2"})
@@ -56,6 +59,11 @@ class GA(Translated):
                 f"elites is {self.elites} and pop is {self.pop}, which leaves no place for a child"
             )
 
+    def with_pop(self, pop: int) -> "GA":
+        """With fewer elites, if they would leave no place for a child."""
+        pop = whole_number("pop of ga", pop, self.least_pop)
+        return replace(self, pop=pop, elites=min(self.elites, pop - 1))
+
     def parameters(self) -> dict[str, float]:
         return {
             "tournament_size": float(self.tournament_size),
@@ -74,4 +82,5 @@ class GA(Translated):
             "LONG_TOURNAMENT": int(self.tournament_size > 2),
             "ONE_POINT": int(self.crossover == "one-point"),
             "ONE_GENE": int(self.mutation == "one"),
+            "INVERSION": int(self.mutation == "permutation"),
         }

@@ -36,6 +36,9 @@ class Rule(Algorithm):
     def name(self) -> str:  # type: ignore[override]
         return "rule" if is_source_text(self.source) else Path(self.source).stem
 
+    def with_pop(self, pop: int) -> "Rule":
+        return Rule(self.source, pop, **dict(self.settings))
+
     def parameters(self) -> dict[str, float]:
         switches = self.switches()
         given = {name: value for name, value in self.settings if name not in switches}

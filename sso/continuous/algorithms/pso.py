@@ -22,6 +22,7 @@ class PSO(Translated):
 
     name = "pso"
     rule = "swarm/rules/pso.cu"
+    operations = ("velocity", "position")
 
     topology: str = field(default="global", metadata={"help": "global or ring"})
     inertia: float | None = field(default=None, metadata={"help": "in place of constriction"})

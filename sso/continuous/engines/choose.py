@@ -8,6 +8,7 @@ from sso.continuous.engines.cluster import Cluster
 from sso.continuous.engines.flat import Flat
 from sso.continuous.engines.hosted import HostedOnCpu, HostedOnGpu
 from sso.continuous.engines.island import InGlobalMemory, InSharedMemory
+from sso.continuous.engines.mapped import Mapped, MappedTurns
 from sso.continuous.engines.meetings import Multiswarm
 from sso.continuous.engines.naive import Naive
 from sso.continuous.engines.plan import LARGEST_BLOCK, MOST_LANES, Plan, Wishes
@@ -16,6 +17,7 @@ from sso.continuous.engines.staged import Staged
 from sso.continuous.engines.streaming import Streaming
 from sso.continuous.engines.sweeping import Sweeping
 from sso.continuous.layout import MOST_PARTICLES, Shape
+from sso.continuous.mapping import Mapping
 from sso.continuous.multiswarm import is_asynchronous
 from sso.errors import SettingError
 from sso.runtime.backend import Hardware
@@ -37,9 +39,18 @@ _MOST_VARIABLES_FOR_A_BLOCK = 2**15
 
 
 def check_wishes(
-    engine: str, form: str | None, lanes: int | None, block: int | None, model: str | None = None
+    engine: str,
+    form: str | None,
+    lanes: int | None,
+    block: int | None,
+    model: str | None = None,
+    mapping: Mapping | None = None,
 ) -> Wishes:
     engine = one_of("engine", engine, ENGINES)
+    if mapping:
+        if (engine, form, model) != ("auto", None, None):
+            raise SettingError("a mapping chooses the engine; leave engine, form and model unset")
+        engine = "fused" if mapping.fused else Mapped.engine
     if form is not None:
         owner = FORMS[one_of("form", form, FORMS)]
         if engine not in ("auto", owner):
@@ -60,11 +71,13 @@ def check_wishes(
         block = whole_number("block_size", block, 32, LARGEST_BLOCK)
         if block % 32:
             raise SettingError(f"block_size must be a multiple of 32, not {block}")
-    return Wishes(engine, form, lanes, block)
+    return Wishes(engine, form, lanes, block, mapping=mapping)
 
 
 @lru_cache(maxsize=256)
 def choose_plan(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
+    if wishes.mapping and not wishes.mapping.fused:
+        return _mapped(shape, hardware, wishes.mapping)
     if shape.swarms is None:
         return _for_one_swarm(shape, hardware, wishes)
     return Multiswarm(_for_one_swarm(shape.apart(), hardware, wishes), shape, hardware)
@@ -82,7 +95,7 @@ def _for_one_swarm(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
     if wishes.engine == "naive":
         return Naive(shape, hardware)
     if wishes.engine == "staged":
-        return Staged(shape, hardware, wishes if on_cpu else _within_a_warp(wishes, hardware))
+        return Staged(shape, hardware, wishes if on_cpu else within_a_warp(wishes, hardware))
     if wishes.form is not None and (wishes.form == Flat.form) != on_cpu:
         raise SettingError(f"form {wishes.form!r} needs the {'cuda' if on_cpu else 'cpu'} back end")
     if on_cpu:
@@ -103,7 +116,7 @@ def _for_one_swarm(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
             f"{shape.pop} particles of {shape.dim} variables do not fit the {wishes.form} form "
             "with these lanes and block_size; leave form unset"
         )
-    return Streaming(shape, hardware, _within_a_warp(wishes, hardware))
+    return Streaming(shape, hardware, within_a_warp(wishes, hardware))
 
 
 def candidate_plans(shape: Shape, hardware: Hardware, wishes: Wishes) -> list[Plan]:
@@ -118,7 +131,7 @@ def candidate_plans(shape: Shape, hardware: Hardware, wishes: Wishes) -> list[Pl
 
 
 def _in_one_block(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
-    shared = InSharedMemory(shape, hardware, _within_a_warp(wishes, hardware))
+    shared = InSharedMemory(shape, hardware, within_a_warp(wishes, hardware))
     if shared.fits and wishes.form != InGlobalMemory.form:
         return shared
     if wishes.form == shared.form:
@@ -138,7 +151,19 @@ def _with_tables(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
     small = shape.pop * shape.stride <= _MOST_VARIABLES_FOR_A_BLOCK
     if small or 2 * shape.runs >= hardware.processors or wishes.engine == "fused":
         return _in_one_block(shape, hardware, wishes)
-    return Staged(shape, hardware, _within_a_warp(wishes, hardware))
+    return Staged(shape, hardware, within_a_warp(wishes, hardware))
+
+
+def _mapped(shape: Shape, hardware: Hardware, mapping: Mapping) -> Plan:
+    if shape.sequential:
+        raise SettingError(
+            "a sequential algorithm moves one particle at a time, so it has no operations to map"
+        )
+    if shape.swarms:
+        raise SettingError(
+            "a mapping of operations takes one swarm in each run; leave swarms unset"
+        )
+    return (MappedTurns if shape.hosted else Mapped)(shape, hardware, mapping)
 
 
 def _hosted(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
@@ -159,10 +184,10 @@ def _hosted(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
         )
     if hardware.warp == 1:
         return HostedOnCpu(shape, hardware)
-    return HostedOnGpu(shape, hardware, _within_a_warp(wishes, hardware))
+    return HostedOnGpu(shape, hardware, within_a_warp(wishes, hardware))
 
 
-def _within_a_warp(wishes: Wishes, hardware: Hardware) -> Wishes:
+def within_a_warp(wishes: Wishes, hardware: Hardware) -> Wishes:
     if wishes.lanes and wishes.lanes > hardware.warp:
         raise SettingError(
             f"lanes must be at most {hardware.warp} here, not {wishes.lanes}: wider teams need the "

@@ -51,7 +51,7 @@ class HostedOnGpu(Hosted):
     def __init__(self, shape: Shape, hardware: Hardware, wishes: Wishes) -> None:
         self._staged = staged = Staged(shape, hardware, wishes)
         self.lanes, self.chunks, self.max_block = staged.lanes, staged.chunks, staged.max_block
-        self.arrays, self.companions = _arrays(shape), staged.companions
+        self.arrays, self.companions = turn_arrays(shape), staged.companions
 
     def for_each_particle(self, kernel: str) -> Launch:
         return self._staged.phase(kernel, 0)
@@ -70,7 +70,7 @@ class HostedOnCpu(Hosted):
     def __init__(self, shape: Shape, hardware: Hardware) -> None:
         self.lanes = self.max_block = 1
         self.chunks = power_of_two_from(chunks_in_row(shape, 1))
-        self.arrays = _arrays(shape)
+        self.arrays = turn_arrays(shape)
         threads = threads_worth_waking(shape, shape.runs * shape.pop, hardware)
         self._grid = shape.runs, min(threads, shape.runs)
 
@@ -88,7 +88,7 @@ class HostedOnCpu(Hosted):
         yield Launch("propose", *self._grid, generation, generation)
 
 
-def _arrays(shape: Shape) -> tuple[Array, Array]:
+def turn_arrays(shape: Shape) -> tuple[Array, Array]:
     particles = shape.runs * shape.pop
     return (
         Array("points", (particles, shape.dim), shape.dtype),

@@ -12,7 +12,7 @@ from sso.continuous.engines.plan import (
 from sso.continuous.layout import Array, Shape
 from sso.runtime.backend import Hardware
 
-PHASES = ("step_particles", "evaluate_particles", "accept_scores")
+PHASES = ("propose", "evaluate_particles", "accept_scores")
 
 
 class Naive(Plan):

@@ -1,11 +1,13 @@
 """What every form of every engine must say: what to compile, allocate and launch."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections import abc
+from collections.abc import Callable, Iterator
 from types import MappingProxyType
 from typing import NamedTuple
 
 from sso.continuous.layout import Array, Shape
+from sso.continuous.mapping import Mapping
 from sso.runtime.backend import Hardware
 
 LARGEST_BLOCK = 1024
@@ -24,6 +26,7 @@ class Wishes(NamedTuple):
     block_size: int | None = None
     spare_registers: int = 0
     refused: tuple[str, ...] = ()  # forms
+    mapping: Mapping | None = None
 
 
 class Launch(NamedTuple):
@@ -58,7 +61,7 @@ class Plan(ABC):
     on_chip: bool = False  # for island.cu, as is the next
     asynchronous: bool = False
     arrays: tuple[Array, ...] = ()
-    arguments: Mapping[str, float] = MappingProxyType({})  # its own fields of the Swarm struct
+    arguments: abc.Mapping[str, float] = MappingProxyType({})  # its own fields of the Swarm struct
 
     # For the forms that compete with each other.
     kernel: str

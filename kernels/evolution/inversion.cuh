@@ -1,0 +1,27 @@
+// The GA's mutation of a permutation as an operation of its own, in place on a child's x.
+//
+// The lane that has the lower gene of a pair moves both, so no lane waits for another.
+#pragma once
+
+#include "../swarm/draws.cuh"
+
+DEVICE void invert_genes(const Swarm& swarm, const Rule& rule, int run, int index, int lane) {
+    const int generation = swarm.generation;
+    const CounterDraws draw(swarm, generation, run, index);
+    const Particle child = describe_particle(swarm, generation, run, index, draw_particle(draw));
+    real* const x = x_row(swarm, run, index);
+    const auto place = [&](int i, real gene) {
+        Variable v{i, gene, SLICED ? pbest_row(swarm, generation - 1, run, index)[i] : 0,
+                   SLICED ? gbest_row(swarm, run)[i] : 0};
+        v.lower = COMMON_BOUNDS ? swarm.common_lower : swarm.lower[i];
+        v.upper = COMMON_BOUNDS ? swarm.common_upper : swarm.upper[i];
+        x[i] = within_bounds(v, SLICED ? within_slice(child, v, gene) : gene);
+    };
+    for (int i = lane; i < swarm.dim; i += LANES) {
+        const int other = rule.source(child, i);
+        if (other < i) continue;
+        const real mine = x[i], theirs = x[other];
+        place(i, theirs);
+        place(other, mine);
+    }
+}

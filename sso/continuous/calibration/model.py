@@ -1,0 +1,161 @@
+"""Predicts a mapping's time from a profile, by the formula of Zgeras, Brehm and Akselrod:
+
+allocation + start + generations * (each operation at its place + transfers)
+"""
+
+from typing import NamedTuple
+
+from sso import history
+from sso.continuous.calibration.keys import Side
+from sso.continuous.calibration.profile import Profile, timing_name
+from sso.continuous.calibration.timings import Time, Timings, total
+from sso.continuous.engines.choose import choose_plan
+from sso.continuous.engines.mapped import Mapped
+from sso.continuous.engines.plan import Wishes, ceil_div
+from sso.continuous.layout import Shape, lay_out
+from sso.continuous.mapping import CORES, FUSED, GPU, THREAD, Mapping
+from sso.continuous.whereabouts import transfers_in_a_generation
+from sso.errors import CalibrationError
+from sso.runtime.backend import Hardware
+
+# For the GPU's forms that have no estimate of their own. Only the ratio between sizes counts.
+_CYCLES_FOR_A_LAUNCH = 15_000
+_CYCLES_FOR_A_VARIABLE = 1
+
+
+class PythonCost(NamedTuple):
+    evaluation: Timings  # by the number of points
+    start: Time  # of its workers
+
+
+class Model(NamedTuple):
+    """Predictions for one job."""
+
+    profile: Profile
+    shape: Shape
+    generations: int
+    python: PythonCost | None = None
+
+    def parts(self, mapping: Mapping) -> dict[str, Time]:
+        """Of a warm call. Evaluation is charged to the last operation."""
+        each = self.in_a_generation(mapping)
+        parts = {"allocation": self._allocation(mapping, kept=False), "start": self._start(mapping)}
+        return parts | {name: time.times(self.generations) for name, time in each.items()}
+
+    def time(self, mapping: Mapping) -> Time:
+        return total(self.parts(mapping).values())
+
+    def in_a_generation(self, mapping: Mapping) -> dict[str, Time]:
+        each = {name: self.operation(name, place) for name, place in mapping.as_dict().items()}
+        if not mapping.fused:
+            each["transfers"] = total([*self._copies(mapping), self._handovers(mapping)])
+        return each
+
+    def operation(self, name: str, place: str) -> Time:
+        """In one generation."""
+        time = self._of_swarm(name, place)
+        if name == FUSED:
+            # Threads, forms and waves change in steps, which no curve through a few sizes shows.
+            work = fused_work(self.shape, self._side(place).hardware)
+            time = time.times(work / self._of_swarm("fused work", place).seconds)
+        if self.python and name in (FUSED, "selection", "position", "update"):
+            handing_over = Time(0) if name == FUSED else self._of_swarm("turn", THREAD)
+            time = total([time, handing_over, self._evaluation()])
+        return time
+
+    def first_call(self, mapping: Mapping) -> Time:
+        """What a call takes besides, if nothing is compiled or allocated yet."""
+        what = "fused compile" if mapping.fused else "compile"
+        compiles = (self._timings(what, side).at() for side in self._sides(mapping))
+        return total([*compiles, self._allocation(mapping, kept=True)])
+
+    def fits(self, mapping: Mapping) -> bool:
+        return all(self.swarm_bytes <= self._side(side).memory for side in self._sides(mapping))
+
+    @property
+    def swarm_bytes(self) -> int:
+        return lay_out(self.shape, history.slots_for(self.generations), ()).size
+
+    def _start(self, mapping: Mapping) -> Time:
+        place = mapping.places[-1]
+        times = [self._of_swarm("fused start" if mapping.fused else "start", place)]
+        if mapping.uses_gpu and place != GPU:
+            on_card, on_host = (self._timings("start", each).at() for each in (GPU, THREAD))
+            times.append(on_card.less(on_host))
+        if self.python:
+            times += [self.python.start, self._evaluation()]
+        return total(times)
+
+    def _allocation(self, mapping: Mapping, kept: bool) -> Time:
+        """A back end keeps a buffer for the next call, unless it is large."""
+        size = self.swarm_bytes
+        return total(
+            self._timings("allocation", side).at(size)
+            for side in self._sides(mapping)
+            if (size <= self._side(side).kept_bytes) == kept
+        )
+
+    def _copies(self, mapping: Mapping) -> list[Time]:
+        if not mapping.uses_gpu:
+            return []
+        plan = Mapped(self.shape, self.profile.machine.cpu.hardware, mapping)
+        return [
+            self._timings("upload" if to_gpu else "download", GPU).at(piece.size)
+            for piece, to_gpu in transfers_in_a_generation(
+                plan, lay_out(self.shape, 1, plan.arrays), self.shape
+            )
+        ]
+
+    def _handovers(self, mapping: Mapping) -> Time:
+        """Rows move between caches, too. One thread makes the GPU's copies, so it is their side."""
+        on_cores = [place == CORES for place in mapping.places]
+        if all(on_cores) or not any(on_cores):
+            return Time(0)
+        # With three operations or fewer, there is one round trip.
+        placed = alternating(mapping.operations).as_dict().items()
+        apart = total(self._of_swarm(name, place) for name, place in placed)
+        return self._of_swarm("alternating", CORES).less(apart)
+
+    def _evaluation(self) -> Time:
+        assert self.python is not None
+        return self.python.evaluation.at(self.shape.runs * self.shape.pop)
+
+    def _of_swarm(self, what: str, where: str) -> Time:
+        return self._timings(what, where).at(self.shape.runs * self.shape.pop, self.shape.dim)
+
+    def _timings(self, what: str, where: str) -> Timings:
+        try:
+            return self.profile.timings[timing_name(what, where)]
+        except KeyError as error:
+            raise CalibrationError(f"the calibration has no timings of {error}") from None
+
+    def _side(self, place: str) -> Side:
+        cpu, gpu = self.profile.machine
+        return gpu if gpu and place == GPU else cpu
+
+    @staticmethod
+    def _sides(mapping: Mapping) -> list[str]:
+        return [CORES] * (not (mapping.fused and mapping.uses_gpu)) + [GPU] * mapping.uses_gpu
+
+
+def alternating(operations: tuple[str, ...]) -> Mapping:
+    return Mapping(operations, (THREAD,) * (len(operations) - 1) + (CORES,))
+
+
+def fused_work(shape: Shape, hardware: Hardware) -> float:
+    """In rough proportion to the time of a generation, by the plan that the engine would take."""
+    plan = choose_plan(shape, hardware, Wishes("fused"))
+    if hasattr(plan, "cycles"):
+        return plan.cycles
+    launch = next(plan.launches(1, 1))
+    if hardware.warp == 1:
+        runs_in_turn = (
+            shape.runs / launch.threads
+            if launch.blocks == 1
+            else ceil_div(shape.runs, launch.threads)
+        )
+        return shape.pop * runs_in_turn
+    busy = min(launch.blocks, hardware.processors)
+    return (
+        _CYCLES_FOR_A_LAUNCH + _CYCLES_FOR_A_VARIABLE * shape.runs * shape.pop * shape.stride / busy
+    )

@@ -1,0 +1,1 @@
+"""`advise`: function-based benchmarks that predict the quickest hardware mapping."""

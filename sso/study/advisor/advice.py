@@ -1,0 +1,164 @@
+"""The answer of `advise`: its fields, and how it reads."""
+
+from sso.continuous.calibration.model import Model
+from sso.continuous.calibration.profile import timing_name
+from sso.continuous.calibration.timings import total
+from sso.continuous.mapping import FUSED, PLACES, THREAD, Mapping, every_mapping
+from sso.result import Record
+from sso.study.advisor.question import Question
+from sso.study.advisor.ranking import CLEAR_LEAD, changes_of_winner, ranked
+from sso.study.tables import aligned
+
+_OVERHEADS = ("launch", "upload", "download", "allocation", "compile", "fused compile")
+
+
+class Advice(Record):
+    """A dict whose keys are also attributes. docs/advise.md lists them."""
+
+    def __repr__(self) -> str:
+        job = (
+            f"{self.algorithm['name']} on {self.objective}, {self.runs:,} x "
+            f"{self.population:,} particles, {self.dim:,} variables, "
+            f"{self.generations:,} generations, {self.dtype}"
+        )
+        devices = [f"{name.upper()}: {self[name]}" for name in ("cpu", "gpu") if self[name]]
+        closing = [*self.notes, *_about_changes(self), self.recommendation]
+        return "\n".join([job, *devices, "", aligned(_table(self.mappings)), "", *closing])
+
+
+def advice_from(
+    question: Question, model: Model, mappings: list[Mapping], why_no_gpu: str, threads: int | None
+) -> Advice:
+    task, algorithm, (cpu, gpu) = question.task(), question.algorithm, model.profile.machine
+    in_order = [mapping for mapping, _ in ranked(model, mappings)]
+    rows, winner = [_row(model, mapping) for mapping in in_order], in_order[0]
+    flags = f"--mapping {winner}" + (f" --threads {threads}" if threads else "")
+    missing = [
+        str(each) for each in every_mapping(algorithm.operations, True) if each not in in_order
+    ]
+    how = f'mapping="{winner}"' if task.function else flags
+    return Advice(
+        mappings=rows,
+        mapping=str(winner),
+        flags=flags,
+        recommendation=f"Use {how}: about {_in_words(rows[0].seconds)}{_beside_other_side(rows)}.",
+        changes=[
+            Record(population=p, mapping=str(m)) for p, m in changes_of_winner(model, mappings)
+        ],
+        missing=missing,
+        notes=_notes(model, rows, len(missing), len(mappings) - len(rows), why_no_gpu),
+        operations=_operations(model, algorithm.operations),
+        overheads=_overheads(model),
+        objective=task.name,
+        algorithm=algorithm.describe(algorithm.parameters()),
+        population=algorithm.pop,
+        dim=task.problem.dim,
+        generations=question.generations,
+        runs=question.runs,
+        dtype=task.problem.dtype.name,
+        cpu=cpu.device,
+        gpu=gpu and gpu.device,
+    )
+
+
+def _row(model: Model, mapping: Mapping) -> Record:
+    parts = model.parts(mapping)
+    seconds, spread = total(parts.values())
+    return Record(
+        mapping=str(mapping),
+        places=mapping.as_dict(),
+        seconds=seconds,
+        spread=spread,
+        parts={name: part.seconds for name, part in parts.items()},
+        first_call_seconds=model.first_call(mapping).seconds,
+        uses_gpu=mapping.uses_gpu,
+    )
+
+
+def _operations(model: Model, names: tuple[str, ...]) -> dict[str, dict[str, float]]:
+    places = PLACES if model.profile.machine.gpu else PLACES[:2]
+    return {
+        name: {
+            place: model.operation(name, place).seconds
+            for place in places
+            if (name, place) != (FUSED, THREAD)
+        }
+        for name in (*names, FUSED)
+    }
+
+
+def _overheads(model: Model) -> dict[str, float]:
+    """Copies are of x, and allocations of the whole swarm."""
+    shape, timings = model.shape, model.profile.timings
+    x_bytes = shape.runs * shape.pop * shape.stride * shape.dtype.itemsize
+    sizes = {"upload": x_bytes, "download": x_bytes, "allocation": model.swarm_bytes}
+    return {
+        name: timings[name].at(sizes.get(what, 1)).seconds
+        for what in _OVERHEADS
+        for place in PLACES
+        if (name := timing_name(what, place)) in timings
+    }
+
+
+def _notes(model: Model, rows: list[Record], missing: int, too_large: int, why: str) -> list[str]:
+    notes = [
+        f"The first call of all takes {_in_words(rows[0].first_call_seconds)} more, to compile."
+    ]
+    if model.profile.machine.gpu is None:
+        notes.append(
+            f"No GPU ({why}), so the {missing - too_large} mappings that use one are missing."
+        )
+    if too_large:
+        notes.append(f"The swarm does not fit in memory under {too_large} more mappings.")
+    if model.python:
+        calls = model.python.evaluation.at(model.shape.runs * model.shape.pop).seconds
+        share = min(1, calls * (model.generations + 1) / rows[0].seconds)
+        notes.append(
+            f"The Python function takes {share:.0%} of the best time. No mapping moves it; "
+            "workers, vectorized or CUDA C would speed it up."
+        )
+    return notes
+
+
+def _beside_other_side(rows: list[Record]) -> str:
+    best = rows[0]
+    rival = next((row for row in rows if row.uses_gpu != best.uses_gpu), None)
+    if rival is None:
+        return ""
+    side = "without" if best.uses_gpu else "with"
+    return f", {rival.seconds / best.seconds:,.1f} times as fast as the best {side} the GPU"
+
+
+def _about_changes(advice: Advice) -> list[str]:
+    lines = [
+        f"{'Up to' if change.population < advice.population else 'From'} a population of about "
+        f"{change.population:,}, {change.mapping} wins instead."
+        for change in advice.changes
+    ]
+    return lines or [f"At no other population is another mapping {CLEAR_LEAD - 1:.0%} faster."]
+
+
+def _table(rows: list[Record]) -> list[list[str]]:
+    verified = "measured" in rows[0]
+    table = [
+        ["", "mapping", "predicted", "spread", "x best", *["measured", "error", ""] * verified]
+    ]
+    for rank, row in enumerate(rows, start=1):
+        cells = [str(rank), row.mapping, _in_words(row.seconds), f"{row.spread / row.seconds:.0%}"]
+        cells.append(f"{row.seconds / rows[0].seconds:,.2f}")
+        if verified:
+            remark = {
+                True: "",
+                False: "OTHER BITS",
+                None: f"from {row.measured_generations:,} generations",
+            }
+            error = f"{row.seconds / row.measured - 1:+.0%}"
+            cells += [_in_words(row.measured), error, remark[row.same_bits]]
+        table.append(cells)
+    return table
+
+
+def _in_words(seconds: float) -> str:
+    if seconds >= 999.5:
+        return f"{seconds:,.0f} s"
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1e3 * seconds:.3g} ms"

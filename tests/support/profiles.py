@@ -1,0 +1,54 @@
+"""Calibrations made of given timings, so that no test of a prediction reads a clock."""
+
+from sso.continuous.calibration.keys import COSTS, Machine, Side, Subject
+from sso.continuous.calibration.model import fused_work
+from sso.continuous.calibration.profile import Profile
+from sso.continuous.calibration.timings import Point, Timings
+from sso.continuous.job import shape_of
+from sso.continuous.problem import make_problem
+from sso.runtime.backend import Hardware
+
+CPU = Side("Some CPU (8 threads)", "cc", Hardware(1, 8), 2**27, 2**34)
+GPU = Side("Some GPU", "nvcc", Hardware(32, 40, 100 * 1024, True), 2**29, 2**33)
+POPS = tuple(4**k for k in range(1, 9))
+DIM = 16
+
+# Microseconds, as a constant and a share for each particle.
+OPERATION = {"thread": (0, 1), "cores": (20, 0.25), "gpu": (100, 0.01)}
+FUSED = {"cores": (0, 0.5), "gpu": (32, 0)}
+START = {"thread": (200, 0), "cores": (200, 0), "gpu": (500, 0)}
+HANDOVER, COPY = 7, (10, 1e-4)
+
+
+def line(constant, share, sizes=POPS):
+    seconds = [1e-6 * (constant + share * size) for size in sizes]
+    return Timings(
+        Point(1, size, each, each / 10) for size, each in zip(sizes, seconds, strict=True)
+    )
+
+
+def problem_of(objective=COSTS["linear"], dim=DIM):
+    return make_problem(objective, None, dim, None, None)
+
+
+def given_profile(algorithm, machine=Machine(CPU, GPU), problem=None):  # noqa: B008
+    problem = problem or problem_of()
+    lines = {f"{name}/{at}": OPERATION[at] for name in algorithm.operations for at in OPERATION}
+    lines |= {f"{what}/{at}": START[at] for what in ("start", "fused start") for at in START}
+    lines |= {f"fused/{at}": FUSED[at] for at in FUSED}
+    lines["alternating/cores"] = (20 + HANDOVER, len(algorithm.operations) - 0.75)
+    lines["turn/thread"] = (30, 0)
+    timings = {name: line(*numbers) for name, numbers in lines.items()}
+    for at, side in zip(FUSED, machine, strict=True):
+        if side:
+            shapes = [shape_of(problem, algorithm.with_pop(pop), 1) for pop in POPS]
+            work = (Point(1, each.pop, fused_work(each, side.hardware), 0) for each in shapes)
+            timings[f"fused work/{at}"] = Timings(work)
+        timings[f"allocation/{at}"] = line(0, 1e-3, [1])
+        timings[f"compile/{at}"], timings[f"fused compile/{at}"] = (
+            line(2e6, 0, [1]),
+            line(1e6, 0, [1]),
+        )
+    copies = [2**k for k in range(8, 30)]
+    timings["upload/gpu"] = timings["download/gpu"] = line(*COPY, copies)
+    return Profile(machine, Subject.of(problem, algorithm), timings)
