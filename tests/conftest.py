@@ -7,8 +7,10 @@ import tempfile
 import pytest
 
 import sso
+from sso.continuous.calibration import auto, store
 from sso.runtime.choose import choose_backend
 from sso.runtime.toolkit import find_toolkit
+from sso.study.advisor import calibrate, verify
 from tests.support.common import GPU_FORMS
 from tests.support.fibers import FiberBackend, quick_cpu
 
@@ -90,6 +92,22 @@ def card(lane_backends, monkeypatch):
     """The card or fibers, beside a host of three threads that compiles quickly."""
     monkeypatch.setattr("sso.runtime.choose._cpu", lambda threads: quick_cpu(threads or 3))
     return lane_backends[0]
+
+
+@pytest.fixture
+def calibrations(tmp_path, monkeypatch):
+    """A folder of this test's own, since a calibration would sway `auto` in the others."""
+    path = tmp_path / "calibrations"
+    monkeypatch.setattr(store, "calibrations_folder", lambda: path)
+    monkeypatch.setattr(auto, "_folder", lambda variable: path)
+    return path
+
+
+@pytest.fixture
+def small_calibrations(calibrations, monkeypatch):
+    grid = calibrate.Grid(dims=(5, 7), pops=(4, 8), copies=(256, 4096), passes=1)
+    monkeypatch.setattr(calibrate, "GRID", grid)
+    monkeypatch.setattr(verify, "_MOST_REPEATS", 1)
 
 
 @pytest.fixture(

@@ -108,7 +108,7 @@ struct Rule : RuleDefaults {
         return mutates ? math::fma(step, half_range * v.width, gene) : gene;
     }
 
-    // Mutation of a permutation: Holland's inversion, from one random gene to another.
+    // Mutation of a permutation: the genes from one random place to another are reversed.
     DEVICE int source(const Particle& p, int index) const {
         const int one = below(further_word(p.word[3], 1), p.dim);
         const int drawn = below(further_word(p.word[3], 2), p.dim - 1);

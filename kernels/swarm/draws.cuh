@@ -79,8 +79,9 @@ DEVICE const real* peer_row(const Swarm& swarm, const R& rule, const Particle& p
 
 // And this is a place in a row.
 template <class R>
-DEVICE u32 source_of(const Swarm& swarm, const R& rule, const Particle& particle, int i) {
-    return R::REORDERS ? smaller<u32>(rule.source(particle, i), swarm.stride - 1) : i;
+DEVICE int source_of(const Swarm& swarm, const R& rule, const Particle& particle, int i) {
+    if constexpr (R::REORDERS) return smaller<u32>(rule.source(particle, i), swarm.stride - 1);
+    else return i;
 }
 
 // The type is a parameter so that only the rule's own constructor need compile.

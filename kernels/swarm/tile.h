@@ -93,7 +93,7 @@ template <bool START, class R> struct RowMove {
                    width = swarm.common_width;
         INDEPENDENT for (int j = 0; j < COUNT; ++j) {
             const int i = first + j;
-            const int source = R::REORDERS ? source_of(swarm, rule, particle, i) : i;
+            const int source = source_of(swarm, rule, particle, i);
             Variable v{i, START ? 0 : x[i], START ? 0 : pbest[i], START ? 0 : gbest[i]};
             v.lower = COMMON_BOUNDS ? lower : swarm.lower[i];
             v.upper = COMMON_BOUNDS ? upper : swarm.upper[i];

@@ -36,6 +36,7 @@ class CardSide(NamedTuple):
 
     @contextmanager
     def joined_to(self, host: Swarm, seed: int, inputs: Inputs) -> Iterator[Swarm]:
+        """The swarm that this gives takes the inputs itself, for both sides."""
         with place_swarm(self.job, seed, self.backend, self.module) as card:
             yield MixedSwarm(host, card)
 

@@ -22,7 +22,7 @@ FLAGS = [word for name, value in JOB.items() for word in (f"--{name}", str(value
 
 
 @pytest.fixture(autouse=True)
-def measured(monkeypatch):
+def measured(monkeypatch, calibrations):
     """The subjects that were measured."""
     subjects = []
 
@@ -95,9 +95,9 @@ def test_edited_code_needs_another_and_a_comment_does_not(measured, tmp_path, mo
         (lambda data: encode([], kernels_key()), "another algorithm or objective"),
     ],
 )
-def test_a_bad_one_is_named_and_measured_again(measured, folder, damage, message):
+def test_a_bad_one_is_named_and_measured_again(measured, calibrations, damage, message):
     expected = sso.advise(**JOB, backend="cpu")
-    (file,) = folder.iterdir()
+    (file,) = calibrations.iterdir()
     file.write_bytes(damage(file.read_bytes()))
     with pytest.warns(sso.CalibrationWarning, match=f"{file}.*{message}.*measured again"):
         assert sso.advise(**JOB, backend="cpu") == expected
@@ -105,8 +105,8 @@ def test_a_bad_one_is_named_and_measured_again(measured, folder, damage, message
     assert len(measured) == 2
 
 
-def test_advice_needs_no_writable_cache(folder):
-    folder.write_text("in the way")
+def test_advice_needs_no_writable_cache(calibrations):
+    calibrations.write_text("in the way")
     with pytest.warns(sso.CalibrationWarning, match="cannot write"):
         assert sso.advise(**JOB, backend="cpu").mappings
 
@@ -187,7 +187,7 @@ def test_an_export_that_cannot_answer_says_so(cluster):
         sso.advise(**JOB, calibration=cluster)
 
 
-def test_auto_uses_a_calibration_and_never_starts_one(card, measured, folder, monkeypatch):
+def test_auto_uses_a_calibration_and_never_starts_one(card, measured, calibrations, monkeypatch):
     monkeypatch.setattr("sso.runtime.choose._cuda_if_usable", lambda: card)
 
     def run(pop, **settings):
@@ -195,14 +195,14 @@ def test_auto_uses_a_calibration_and_never_starts_one(card, measured, folder, mo
         return sso.minimize("sphere", **job)
 
     on_card = run(8)
-    assert (on_card.backend, measured, folder.exists()) == (card.name, [], False)
+    assert (on_card.backend, measured, calibrations.exists()) == (card.name, [], False)
     sso.advise(cost="linear", algorithm="sso", dim=DIM, backend=card)
     on_host = run(8)
     assert on_host.device == quick_cpu(3).device
     assert_same_bits(on_host, on_card)
     assert run(256).backend == run(8, engine="fused").backend == card.name
 
-    (file,) = folder.iterdir()
+    (file,) = calibrations.iterdir()
     file.write_text("{")
     with pytest.warns(sso.CalibrationWarning, match="is damaged"):
         assert run(8, generations=19).backend == card.name

@@ -6,19 +6,15 @@ import math
 import pytest
 
 import sso
+from experiments.advisor import accuracy, command, operations, paper
 from sso.cli.main import main
 from sso.continuous.calibration.timings import Point
-from sso.study.advisor import calibrate, probes, verify
+from sso.study.advisor import calibrate, probes
 from sso.study.advisor.calibrate import Grid, Ladder, climb
+from tests.experiments.test_paper import read_csv
 from tests.support.common import run_python
 
-
-@pytest.fixture(autouse=True)
-def small_grid(monkeypatch):
-    monkeypatch.setattr(
-        calibrate, "GRID", Grid(dims=(5, 7), pops=(4, 8), copies=(256, 4096), passes=1)
-    )
-    monkeypatch.setattr(verify, "_MOST_REPEATS", 1)
+pytestmark = pytest.mark.usefixtures("small_calibrations")
 
 
 def test_every_mapping_is_predicted_and_verified(card):
@@ -60,10 +56,20 @@ def test_a_ladder_ends_once_a_long_generation_grows_with_size(monkeypatch):
     assert timings["step/gpu"].points[2:] == [Point(3, 16, 1, 0.5), Point(3, 64, 4, 2)]
 
 
-def test_the_experiments_run(hard_working_backend, tmp_path):
-    flags = ["--quick", "--out", tmp_path, "--backend", hard_working_backend.name]
-    done = run_python("-m", "experiments.advisor", *flags, SSO_CACHE_DIR=tmp_path / "cache")
-    assert (done.returncode, done.stderr) == (0, "")
-    assert "Incomplete" not in (tmp_path / "report.md").read_text()
-    for name in ("tables/table1.tex", "tables/table2.csv", "figures/figure5.pdf"):
+def test_the_experiments_run(hard_working_backend, tmp_path, monkeypatch):
+    flags = ["--quick", "--out", str(tmp_path), "--backend", hard_working_backend.name]
+    monkeypatch.setattr("sys.argv", ["advisor", *flags])
+    assert command.main([each.experiment for each in (accuracy, operations, paper)], "report") == 0
+    assert ". 0 of" in (tmp_path / "report.md").read_text()
+    measured = read_csv(tmp_path / "tables/table1.csv")[-1]["Measured"]
+    assert (measured == "not measured") == (hard_working_backend.name == "cpu")
+    for name in ("tables/table2.tex", "figures/figure3.pdf", "figures/figure5.pdf"):
         assert (tmp_path / name).stat().st_size
+
+
+@pytest.mark.slow
+def test_the_whole_command_from_an_empty_cache(tmp_path):
+    flags = ["--quick", "--out", tmp_path, "--backend", "cpu"]
+    done = run_python("-m", "experiments.advisor.waiting", *flags)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert float(read_csv(tmp_path / "tables/waiting.csv")[0]["From cold"]) > 0

@@ -39,8 +39,14 @@ def test_timings_follow_a_power_law_between_points():
     assert timings.at(640, 30).seconds == pytest.approx(10 * law(64, 30))
 
 
-def test_noise_does_not_make_rows_beyond_the_longest_quicker():
-    assert Timings([Point(4, 1, 3, 0), Point(8, 1, 2, 0)]).at(1, 10**6).seconds == 2
+def test_fixed_costs_do_not_hide_the_work_of_long_rows():
+    def law(size, dim):
+        return 1e6 + size * (dim + 16) ** 2
+
+    timings = Timings(Point(d, s, law(s, d), 0) for d in (4, 34) for s in (1, 10**6))
+    assert timings.at(2, 10**6).seconds == pytest.approx(law(2, 10**6), rel=0.05)
+    noisy = Timings([Point(4, 1, 3, 0), Point(34, 1, 2, 0)])
+    assert noisy.at(1, 484).seconds == pytest.approx(20)
 
 
 def test_one_place_adds_its_start_and_operations():

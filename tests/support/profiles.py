@@ -23,7 +23,7 @@ HANDOVER, COPY = 7, (10, 1e-4)
 def line(constant, share, sizes=POPS):
     seconds = [1e-6 * (constant + share * size) for size in sizes]
     return Timings(
-        Point(1, size, each, each / 10) for size, each in zip(sizes, seconds, strict=True)
+        Point(DIM, size, each, each / 10) for size, each in zip(sizes, seconds, strict=True)
     )
 
 

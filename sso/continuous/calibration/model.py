@@ -89,9 +89,10 @@ class Model(NamedTuple):
     def _allocation(self, mapping: Mapping, kept: bool) -> Time:
         """A back end keeps a buffer for the next call, unless it is large."""
         size = self.swarm_bytes
+        in_use = {GPU if place == GPU else CORES for place in mapping.places}
         return total(
             self._timings("allocation", side).at(size)
-            for side in self._sides(mapping)
+            for side in in_use
             if (size <= self._side(side).kept_bytes) == kept
         )
 

@@ -16,7 +16,7 @@ class Time(NamedTuple):
         return Time(self.seconds * factor, self.spread * factor)
 
     def less(self, other: "Time") -> "Time":
-        return Time(max(0.0, self.seconds - other.seconds), self.spread)
+        return self.times(max(0.0, 1 - other.seconds / self.seconds))
 
 
 def total(times: Iterable[Time]) -> Time:
@@ -36,7 +36,8 @@ class Timings:
     """One quantity. Between two points it follows a power law.
 
     Below the least size it stays as it is, and beyond the largest it grows in proportion. Outside
-    the dims it goes on as between the nearest two.
+    the dims it goes on as between the nearest two, and a longer row is at least as much work as
+    several shorter ones.
     """
 
     def __init__(self, points: Iterable[Point]) -> None:
@@ -44,18 +45,30 @@ class Timings:
         self._dims = sorted({point.dim for point in self.points})
         self._curves = [[each for each in self.points if each.dim == dim] for dim in self._dims]
 
+    @property
+    def largest_dim(self) -> int:
+        return self._dims[-1]
+
     def at(self, size: int = 1, dim: int = 1) -> Time:
         if len(self._dims) == 1:
             return _along(self._curves[0], size)
+        time = self._across(size, dim)
+        if dim <= self.largest_dim:
+            return time
+        # In a small swarm, fixed costs hide how a row's work grows. The largest swarm shows it.
+        longest = self._curves[-1]
+        growth = self._across(longest[-1].size, dim).seconds / longest[-1].seconds
+        growth = max(growth, (dim + _ROW_OVERHEAD) / (self.largest_dim + _ROW_OVERHEAD))
+        return max(time, _along(longest, size * growth))
+
+    def _across(self, size: int, dim: int) -> Time:
         low = min(max(1, bisect.bisect(self._dims, dim)), len(self._dims) - 1) - 1
         ends = [_along(curve, size) for curve in self._curves[low : low + 2]]
-        if dim > self._dims[-1] and ends[0].seconds > ends[1].seconds:
-            return ends[1]  # noise must not make a longer row quicker
         dims = [each + _ROW_OVERHEAD for each in self._dims[low : low + 2]]
         return _between(dims, ends, dim + _ROW_OVERHEAD)
 
 
-def _along(curve: Sequence[Point], size: int) -> Time:
+def _along(curve: Sequence[Point], size: float) -> Time:
     above = bisect.bisect([point.size for point in curve], size)
     nearest = curve[max(0, above - 1) : above + 1]
     times = [Time(point.seconds, point.spread) for point in nearest]
@@ -64,7 +77,7 @@ def _along(curve: Sequence[Point], size: int) -> Time:
     return _between([point.size for point in nearest], times, size)
 
 
-def _between(places: Sequence[int], times: Sequence[Time], place: int) -> Time:
+def _between(places: Sequence[int], times: Sequence[Time], place: float) -> Time:
     low, high = times
     weight = math.log(place / places[0]) / math.log(places[1] / places[0])
     seconds = low.seconds * math.pow(high.seconds / low.seconds, weight)

@@ -9,6 +9,7 @@ from sso.study.advisor.question import Question
 from sso.study.advisor.ranking import CLEAR_LEAD, changes_of_winner, ranked
 from sso.study.tables import aligned
 
+_FAR_BEYOND = 4
 _OVERHEADS = ("launch", "upload", "download", "allocation", "compile", "fused compile")
 
 
@@ -102,7 +103,7 @@ def _overheads(model: Model) -> dict[str, float]:
 
 def _notes(model: Model, rows: list[Record], missing: int, too_large: int, why: str) -> list[str]:
     notes = [
-        f"The first call of all takes {_in_words(rows[0].first_call_seconds)} more, to compile."
+        f"With nothing compiled yet, a call takes {_in_words(rows[0].first_call_seconds)} more."
     ]
     if model.profile.machine.gpu is None:
         notes.append(
@@ -110,6 +111,12 @@ def _notes(model: Model, rows: list[Record], missing: int, too_large: int, why: 
         )
     if too_large:
         notes.append(f"The swarm does not fit in memory under {too_large} more mappings.")
+    timed = model.profile.timings[timing_name("start", THREAD)].largest_dim
+    if model.shape.dim > _FAR_BEYOND * timed:
+        notes.append(
+            f"No more than {timed:,} variables were timed, so these times are rough. "
+            "An objective in a file of your own is timed at your dim."
+        )
     if model.python:
         calls = model.python.evaluation.at(model.shape.runs * model.shape.pop).seconds
         share = min(1, calls * (model.generations + 1) / rows[0].seconds)

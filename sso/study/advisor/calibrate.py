@@ -22,8 +22,7 @@ _POWERS_OF_FOUR = tuple(4**k for k in range(14))
 
 
 class Grid(NamedTuple):
-    # Each dim costs two compiles. These lie amid the sizes that share a compile.
-    dims: tuple[int, ...] = (4, 24, 132, 728)
+    dims: tuple[int, ...] = (4, 24, 132, 728)  # each costs two compiles on a CPU
     pops: tuple[int, ...] = _POWERS_OF_FOUR[1:11]
     copies: tuple[int, ...] = _POWERS_OF_FOUR[4:]  # in bytes
     most_on_cpu: int = 2**23  # variables in a swarm
@@ -118,8 +117,7 @@ def _of_the_machine(bench: Bench, machine: Machine) -> Iterator[Ladder]:
     for place in bench.places:
         yield Ladder(place, 1, [1], partial(_launch, bench, place))
         if place != THREAD:
-            room = _SHARE_OF_MEMORY * min(side.memory for side in machine if side)
-            sizes = [size for size in GRID.copies if size <= room]
+            sizes = [size for size in GRID.copies if size <= _room(machine)]
             yield Ladder(place, 1, sizes, partial(probes.memory, bench.at(place)), False)
 
 
@@ -150,13 +148,20 @@ def _first_column(points: Any) -> Any:
 def _pops_that_fit(question: Question, machine: Machine, place: str) -> list[int]:
     shape = question.shape()
     most = GRID.most_on_gpu if place == GPU and not shape.hosted else GRID.most_on_cpu
-    room = _SHARE_OF_MEMORY * min(side.memory for side in machine if side)
+    # Allocating a buffer that is not kept would be timed as part of each call.
+    room = min(
+        _room(machine), (machine.gpu if machine.gpu and place == GPU else machine.cpu).kept_bytes
+    )
 
     def fits(pop: int) -> bool:
         size = lay_out(shape._replace(pop=pop), history.CAPACITY, ()).size
         return pop * shape.stride <= most and size <= room
 
     return [GRID.pops[0], *filter(fits, GRID.pops[1:])]
+
+
+def _room(machine: Machine) -> float:
+    return _SHARE_OF_MEMORY * min(side.memory for side in machine if side)
 
 
 def _at_pop(

@@ -1,6 +1,6 @@
 """Compiles the kernels of many jobs side by side, before any of them is timed."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -23,13 +23,8 @@ def compile_all(
     """The kernels of `timed` are compiled even if they are in the cache. Gives their times."""
     builds: dict[Recipe, Callable[[], float]] = {}
     names = {}
-    for place in () if timed is None else (CORES, GPU) if bench.card else (CORES,):
-        assert timed is not None
-        in_operations = all_on(place, timed.algorithm.operations)
-        for what, mapping in (("compile", in_operations), ("fused compile", fused_on(place))):
-            job, backend = _builds_of(timed, mapping, bench)[-1]
-            builds[job.recipe] = partial(_build, job, backend, anew=True)
-            names[timing_name(what, place)] = job.recipe
+    for name, job, backend in _samples(timed, bench) if timed else ():
+        builds[job.recipe], names[name] = partial(_build, job, backend, anew=True), job.recipe
     for question, mapping in jobs:
         for job, backend in _builds_of(question, mapping, bench):
             builds.setdefault(job.recipe, partial(_build, job, backend, anew=False))
@@ -40,6 +35,13 @@ def compile_all(
     finally:
         pool.shutdown(cancel_futures=True)
     return {name: seconds[recipe] for name, recipe in names.items()}
+
+
+def _samples(question: Question, bench: Bench) -> Iterator[tuple[str, Job, Backend]]:
+    for place in (CORES, GPU) if bench.card else (CORES,):
+        in_operations = all_on(place, question.algorithm.operations)
+        for what, mapping in (("compile", in_operations), ("fused compile", fused_on(place))):
+            yield timing_name(what, place), *_builds_of(question, mapping, bench)[-1]
 
 
 def _builds_of(question: Question, mapping: Mapping, bench: Bench) -> list[tuple[Job, Backend]]:

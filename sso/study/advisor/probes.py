@@ -126,10 +126,8 @@ def wake(bench: Bench, place: str) -> None:
 
 @contextmanager
 def _under_way(question: Question, bench: Bench, mapping: Mapping) -> Iterator[Swarm]:
-    job, inputs = (
-        question._replace(generations=MOST_GENERATIONS).job(mapping, bench),
-        question.task().inputs,
-    )
+    job = question._replace(generations=MOST_GENERATIONS).job(mapping, bench)
+    inputs = question.task().inputs
     card = CardSide.build(job, bench.at(GPU)) if mapping.uses_gpu else None
     with (
         place_swarm(job, 1, bench.host) as host,
