@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+_HUGE = 2**30
 _ROW_OVERHEAD = 16  # a particle itself costs about as much as this many variables
 
 
@@ -55,9 +56,9 @@ class Timings:
         time = self._across(size, dim)
         if dim <= self.largest_dim:
             return time
-        # In a small swarm, fixed costs hide how a row's work grows. The largest swarm shows it.
+        # In a small swarm, fixed costs hide how a row's work grows. A huge one shows it.
         longest = self._curves[-1]
-        growth = self._across(longest[-1].size, dim).seconds / longest[-1].seconds
+        growth = self._across(_HUGE, dim).seconds / _along(longest, _HUGE).seconds
         growth = max(growth, (dim + _ROW_OVERHEAD) / (self.largest_dim + _ROW_OVERHEAD))
         return max(time, _along(longest, size * growth))
 
