@@ -1,4 +1,6 @@
+import collections
 import functools
+import itertools
 import os
 import shutil
 import signal
@@ -11,20 +13,48 @@ from sso.continuous.calibration import auto, store
 from sso.runtime.choose import choose_backend
 from sso.runtime.toolkit import find_toolkit
 from sso.study.advisor import calibrate, verify
-from tests.support.common import GPU_FORMS
+from tests.support.common import FILES, GPU_FORMS
 from tests.support.fibers import FiberBackend, quick_cpu
+
+# C's own <math.h> in place of libstdc++'s, which takes a third of each of hundreds of compiles.
+_OUR_CXX = "g++ -D_GLIBCXX_INCLUDE_NEXT_C_HEADERS"
 
 
 def pytest_configure(config):
     # Workers and child processes inherit these. Idle OpenMP threads must not spin on shared cores.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin too
-    # C's own <math.h> in place of libstdc++'s, which takes a third of each of hundreds of compiles.
     if shutil.which("g++"):
-        os.environ.setdefault("CXX", "g++ -D_GLIBCXX_INCLUDE_NEXT_C_HEADERS")
+        os.environ.setdefault("CXX", _OUR_CXX)
     if "SSO_CACHE_DIR" not in os.environ:
         folder = os.environ["SSO_CACHE_DIR"] = tempfile.mkdtemp(prefix="sso-test-cache-")
         config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    numbers = collections.defaultdict(itertools.count)
+    for item in items:
+        sampled = item.get_closest_marker("one_in")
+        on_cpu = not item.get_closest_marker("gpu")
+        if sampled and on_cpu and next(numbers[item.function]) % sampled.args[0]:
+            item.add_marker(pytest.mark.slow)
+
+
+@functools.cache
+def _light_cpu(threads):
+    return sso.CpuBackend(threads)
+
+
+@pytest.fixture(autouse=True)
+def _lightly_optimised(request, monkeypatch):
+    if request.node.get_closest_marker("lightly_optimised") and os.environ.get("CXX") == _OUR_CXX:
+        # Later tests share these, so they are made before CXX changes.
+        quick_cpu()
+        for backwards in (False, True):
+            _fibers(backwards=backwards)
+        monkeypatch.setenv("CXX", str(FILES / "lightly" / "g++"))
+        monkeypatch.setattr("sso.runtime.choose._cpu", _light_cpu)
 
 
 @functools.cache
@@ -42,10 +72,12 @@ def pytest_runtest_setup(item):
             pytest.skip(reason)
 
 
-@functools.cache
+_fibers = functools.cache(FiberBackend)
+
+
 def _backend(name):
     if name.startswith("fibers"):
-        return FiberBackend(backwards=name.endswith("backwards"))
+        return _fibers(backwards=name.endswith("backwards"))
     return choose_backend(name)
 
 

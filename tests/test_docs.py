@@ -34,6 +34,7 @@ def follow(page, folder):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if "```python" in text_of(page)], ids=lambda page: page.stem
 )
+@pytest.mark.lightly_optimised
 def test_a_page_can_be_followed(page, tmp_path, monkeypatch, capsys, small_calibrations):
     if "to_frame" in text_of(page):
         pytest.importorskip("pandas")

@@ -8,6 +8,8 @@ import pytest
 import sso
 from tests.support.common import python_environment
 
+pytestmark = pytest.mark.lightly_optimised
+
 CELL = """
 %matplotlib inline
 import time, sso

@@ -5,6 +5,8 @@ from scipy.optimize import LinearConstraint
 import sso
 from tests.support.common import OUTCOME, Recorded, assert_same_bits, sphere
 
+pytestmark = pytest.mark.lightly_optimised
+
 BOX = [(-5, 5)] * 3
 SMALL = {"algorithm": sso.MultiscaleSSO(pop=10), "seed": 1}
 

@@ -23,6 +23,8 @@ from tests.support.common import (
     write_objective,
 )
 
+pytestmark = pytest.mark.lightly_optimised
+
 SMALL = {"bounds": (-5, 5), "dim": 3, "algorithm": sso.MultiscaleSSO(pop=10), "seed": 1}
 
 

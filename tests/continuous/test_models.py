@@ -42,6 +42,7 @@ def test_the_naive_model_by_thread_and_by_warp(lane_backends, tmp_path, lanes):
     )
 
 
+@pytest.mark.lightly_optimised
 def test_the_naive_models_host_shares_a_large_swarm_among_threads():
     settings = {"algorithm": sso.GA(3000), "generations": 3, "seed": 1, "backend": "cpu"}
     found = sso.minimize("rosenbrock", UNEVEN_BOUNDS, **settings, model="naive", threads=3)

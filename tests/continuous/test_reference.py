@@ -58,6 +58,7 @@ def test_sequential_sso_differs_from_the_synchronous_one():
 
 
 @pytest.mark.parametrize("name", FORMULAS)
+@pytest.mark.lightly_optimised
 def test_each_objective_leads_where_its_formula_does(backend, name):
     bounds = [BOUNDS[name]] * 9
     settings = {

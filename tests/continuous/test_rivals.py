@@ -26,6 +26,7 @@ VARIANTS = [
 
 
 @pytest.mark.parametrize("algorithm", DEFAULTS, ids=lambda each: each.name)
+@pytest.mark.one_in(2)
 def test_the_defaults_match_the_reference_on_every_form(every_form, algorithm):
     check_with_reference(algorithm, **every_form)
 
@@ -66,6 +67,7 @@ def test_the_defaults_solve_a_sphere_far_from_the_origin(backend, tmp_path, name
     ("strategy", "mutation", "recombination"),
     [("best1bin", (0.5, 1), 0.7), ("rand1bin", 0.5, 0.9), ("currenttobest1bin", (0.3, 1.2), 0.3)],
 )
+@pytest.mark.one_in(3)
 def test_de_agrees_with_scipys_in_distribution(cpu, strategy, mutation, recombination):
     """The optimum lies near some bounds, so the rule for leaving the box counts too."""
     pop, generations, rng = 12, 25, np.random.default_rng(1)

@@ -26,6 +26,7 @@ def check(backends, objective, hardware, **settings):
 
 @pytest.mark.parametrize("lanes", [1, 2, 4, 8, 16, 32])
 @pytest.mark.parametrize("form", GPU_FORMS)
+@pytest.mark.one_in(5)
 def test_lane_counts(lane_backends, form, lanes):
     # Each has three chunks, and ends at another place in the last one.
     for dim in (8 * lanes + 1, 10 * lanes + 1, 12 * lanes):
@@ -35,6 +36,7 @@ def test_lane_counts(lane_backends, form, lanes):
 
 @pytest.mark.parametrize("lanes", [64, 256])
 @pytest.mark.parametrize("form", ["resident", "cluster", "ahead", "sweeping"])
+@pytest.mark.one_in(3)
 def test_teams_of_several_warps(lane_backends, form, lanes):
     for name, dim in (("rosenbrock", 4 * lanes + 129), ("powell", 8 * lanes - 2)):
         hardware = {"form": form, "lanes": lanes}
@@ -73,6 +75,7 @@ def test_a_population_larger_than_a_block_and_a_grid(lane_backends, form):
 
 
 @pytest.mark.parametrize("name", FORMULAS)
+@pytest.mark.one_in(2)
 def test_objectives_on_the_default_form(lane_backends, name):
     found = check(lane_backends, name, {}, dim=50, algorithm=sso.SSO(pop=13))
     assert found.engine == "fused"
@@ -84,6 +87,7 @@ def test_objectives_on_the_flat_form(cpu, name):
 
 
 @pytest.mark.parametrize("name", ["griewank", "powell", "schwefel-1.2"])
+@pytest.mark.one_in(2)
 def test_each_kind_of_objective_shifted_in_float64(every_form, name):
     backend = every_form.pop("backend")
     settings = {"algorithm": sso.SSO(pop=5), "dtype": "float64", "shift": 2}

@@ -1,11 +1,14 @@
 import re
 
+import pytest
+
 import sso
 from experiments.ants.command import random_knapsack
 from tests.experiments.test_paper import read_csv
 from tests.support.common import ROOT, run_python
 
 
+@pytest.mark.lightly_optimised
 def test_the_quick_run(backend, tmp_path):
     sso.save(random_knapsack(12, 3), tmp_path / "mknapcb1.txt")
     (tmp_path / "mknapcb1.txt").write_text(

@@ -1,11 +1,14 @@
 import re
 
+import pytest
+
 import sso
 from tests.experiments.test_paper import read_csv
 from tests.support.common import ROOT, run_python
 from tests.support.problems import example
 
 
+@pytest.mark.lightly_optimised
 def test_the_quick_run(backend, tmp_path):
     sso.save(example("qap"), tmp_path / "small.dat")
     sso.save_solution(example("qap"), range(11), tmp_path / "small.sln")

@@ -74,6 +74,7 @@ def test_wide_teams_and_several_particles_in_a_thread(tmp_path, pop, dim, lanes)
 
 @pytest.mark.parametrize("objective", ["ackley", "schwefel-1.2"])
 @pytest.mark.parametrize("form", GPU_FORMS)
+@pytest.mark.one_in(5)
 def test_every_form_with_every_option(tmp_path, form, objective):
     bounds = [(-1, 1 + index) for index in range(50)]
     options = recipe(objective, form, Ring(pop=30), "float64", bounds, shift=1)
@@ -127,6 +128,7 @@ def test_the_cards_side_of_a_mapping(tmp_path, algorithm, cost):
 
 
 @pytest.mark.parametrize("objective", FORMULAS)
+@pytest.mark.one_in(3)
 def test_every_objective(tmp_path, objective):
     assert nvcc(tmp_path, recipe(objective, "streaming", sso.SSO(cg=1)), "-arch=sm_90") == (0, "")
 
@@ -155,6 +157,7 @@ def test_an_error_names_the_kernel_file_and_line(tmp_path):
         ("weierstrass", "step", Variant(engine="search/inspect.cu"), "sm_90"),
     ],
 )
+@pytest.mark.one_in(2)
 def test_local_search(tmp_path, name, neighbourhood, variant, target):
     problem = example(name)
     source = recipe_of(problem.instance(True), problem.neighbourhood(neighbourhood), variant, 32)
@@ -170,6 +173,7 @@ def test_local_search(tmp_path, name, neighbourhood, variant, target):
         ("2-opt", "card", "sm_89"),
     ],
 )
+@pytest.mark.one_in(3)
 def test_ants(tmp_path, name, form, target):
     problem, asked, _ = JOBS[name]
     kind = terrain_for(problem)

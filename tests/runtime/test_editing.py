@@ -13,6 +13,8 @@ from sso.runtime import sources
 from sso.runtime.render import Recipe, render
 from tests.support.common import ROOT, run_python, run_script, write_objective
 
+pytestmark = pytest.mark.lightly_optimised
+
 PLAIN = (
     "// Größe: a parabola.\n"
     "constexpr double LOWER = -2, UPPER = 3;\n"
