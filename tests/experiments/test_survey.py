@@ -9,7 +9,6 @@ from tests.experiments.test_paper import read_csv
 from tests.support.common import ROOT, run_python
 
 
-@pytest.mark.lightly_optimised
 def test_the_quick_run(backend, tmp_path):
     flags = ["--quick", "--out", tmp_path, "--backend", backend.name]
     done = run_python("-m", "experiments.survey", *flags, cwd=ROOT)
