@@ -15,8 +15,6 @@ import sso
 from sso.cli.main import main
 from tests.support.common import FILES, python_environment, run_python, write_objective
 
-pytestmark = pytest.mark.lightly_optimised
-
 PAPER_JOB = (
     "run rosenbrock --algorithm sso --dim 50 --pop 100 --generations 1000 --runs 20 --seed 1"
 )

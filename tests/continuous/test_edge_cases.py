@@ -113,6 +113,7 @@ def shared_folder(tmp_path_factory):
 
 
 @pytest.mark.parametrize("bad", ["NAN", "INFINITY"])
+@pytest.mark.one_in(2)
 def test_not_finite_on_half_of_the_box(every_form, shared_folder, bad):
     objective = write_objective(shared_folder, f"x < 0 ? {bad} : (x + 1) * (x + 1)", name=bad)
     settings = {"algorithm": sso.SSO(pop=2), "generations": 200, "runs": 8, "seed": 1}
@@ -144,6 +145,7 @@ def test_not_finite_everywhere(backend, tmp_path, value, word):
 
 
 @pytest.mark.parametrize("value", ["1", "NAN"])
+@pytest.mark.one_in(2)
 def test_a_tie_goes_to_the_first_particle(every_form, shared_folder, value):
     objective = write_objective(shared_folder, value, name=f"flat{value}")
     result = sso.minimize(

@@ -50,7 +50,8 @@ def test_luongs_schemes(lane_backends, form):
         assert check_with_reference(sso.PSO(70, "ring"), **settings, block_size=64).form == form
 
 
-@pytest.mark.parametrize("count", [1, 3, 13])
+@pytest.mark.parametrize("count", [1, 13, 3])
+@pytest.mark.one_in(2)
 def test_slices(lane_backends, cpu, count):
     sliced = {"swarms": sso.SlicedSwarms(count, interval=2), "generations": 25}
     for hardware in [

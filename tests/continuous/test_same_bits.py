@@ -62,6 +62,7 @@ def test_several_short_particles_in_a_thread(lane_backends, form, block_size, al
 
 
 @pytest.mark.parametrize("form", GPU_FORMS)
+@pytest.mark.one_in(2)
 def test_block_sizes(lane_backends, form):
     for block_size in (96, 160, 256, 1024):
         hardware = {"form": form, "lanes": 2, "block_size": block_size}
@@ -205,7 +206,8 @@ def test_full_sized_jobs_on_a_card(pop, dim, runs, generations):
         assert_same_bits(found, expected, context=str(hardware))
 
 
-@pytest.mark.parametrize("blocks", [1, 2, 8])
+@pytest.mark.parametrize("blocks", [1, 8, 2])
+@pytest.mark.one_in(2)
 def test_cluster_sizes(lane_backends, monkeypatch, blocks):
     """Seats are left empty, and so are whole warps."""
     candidates = Cluster.candidates

@@ -36,7 +36,6 @@ def test_agrees_with_its_formula(backend, name, dtype):
 
 @every_objective
 @both_dtypes
-@pytest.mark.lightly_optimised
 def test_has_its_stated_optimum(backend, name, dtype):
     dim = 50
     x, value = sso.optimum(name, dim=dim, dtype=dtype)
