@@ -56,6 +56,13 @@ def test_a_ladder_ends_once_a_long_generation_grows_with_size(monkeypatch):
     assert timings["step/gpu"].points[2:] == [Point(3, 16, 1, 0.5), Point(3, 64, 4, 2)]
 
 
+def test_few_threads_time_the_ends_and_some_sizes_between():
+    sizes = [4**k for k in range(1, 8)]
+    assert calibrate._spaced(sizes, 2) == [4, 16384]
+    assert calibrate._spaced(sizes, 3) == [4, 256, 16384]
+    assert calibrate._spaced(sizes, 16) == sizes
+
+
 def test_the_experiments_run(hard_working_backend, tmp_path, monkeypatch):
     flags = ["--quick", "--out", str(tmp_path), "--backend", hard_working_backend.name]
     monkeypatch.setattr("sys.argv", ["advisor", *flags])

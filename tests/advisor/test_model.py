@@ -68,7 +68,7 @@ def test_changing_sides_adds_transfers():
             "crossover": 100 * 256,
             "mutation": 100 * 102.56,
             "selection": 100 * 84,
-            "transfers": 100 * (rows + bests + rows + 7),
+            "transfers": 100 * (rows + bests + rows + 2 * 3 + 7),
         },
         rel=1e-4,
     )

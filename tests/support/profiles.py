@@ -17,7 +17,7 @@ DIM = 16
 OPERATION = {"thread": (0, 1), "cores": (20, 0.25), "gpu": (100, 0.01)}
 FUSED = {"cores": (0, 0.5), "gpu": (32, 0)}
 START = {"thread": (200, 0), "cores": (200, 0), "gpu": (500, 0)}
-HANDOVER, COPY = 7, (10, 1e-4)
+HANDOVER, LAUNCH, COPY = 7, 3, (10, 1e-4)
 
 
 def line(constant, share, sizes=POPS):
@@ -49,6 +49,7 @@ def given_profile(algorithm, machine=Machine(CPU, GPU), problem=None):  # noqa: 
             line(2e6, 0, [1]),
             line(1e6, 0, [1]),
         )
+    timings["launch/gpu"] = line(LAUNCH, 0, [1])
     copies = [2**k for k in range(8, 30)]
     timings["upload/gpu"] = timings["download/gpu"] = line(*COPY, copies)
     return Profile(machine, Subject.of(problem, algorithm), timings)

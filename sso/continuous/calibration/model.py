@@ -48,7 +48,8 @@ class Model(NamedTuple):
     def in_a_generation(self, mapping: Mapping) -> dict[str, Time]:
         each = {name: self.operation(name, place) for name, place in mapping.as_dict().items()}
         if not mapping.fused:
-            each["transfers"] = total([*self._copies(mapping), self._handovers(mapping)])
+            moves = [*self._copies(mapping), self._waits(mapping), self._handovers(mapping)]
+            each["transfers"] = total(moves)
         return each
 
     def operation(self, name: str, place: str) -> Time:
@@ -106,6 +107,11 @@ class Model(NamedTuple):
                 plan, lay_out(self.shape, 1, plan.arrays), self.shape
             )
         ]
+
+    def _waits(self, mapping: Mapping) -> Time:
+        """Timed alone, launches overlap. Here the card idles before them, and the host after."""
+        takes_turns = mapping.uses_gpu and set(mapping.places) != {GPU}
+        return self._timings("launch", GPU).at().times(2) if takes_turns else Time(0)
 
     def _handovers(self, mapping: Mapping) -> Time:
         """Rows move between caches, too. One thread makes the GPU's copies, so it is their side."""

@@ -1,5 +1,6 @@
 """Measures a profile: every probe, on a ladder of sizes, in several passes."""
 
+import math
 import statistics
 import time
 from collections import defaultdict
@@ -13,6 +14,7 @@ from sso.continuous.calibration.profile import Profile, timing_name
 from sso.continuous.calibration.timings import Point, Timings
 from sso.continuous.layout import lay_out
 from sso.continuous.mapping import CORES, GPU, THREAD, all_on, fused_on
+from sso.runtime.host import usable_threads
 from sso.study.advisor import probes
 from sso.study.advisor.compiles import compile_all
 from sso.study.advisor.probes import Seconds
@@ -36,6 +38,7 @@ _SHARE_OF_MEMORY = 1 / 4
 _ENOUGH_SECONDS = 3e-3  # a ladder ends at a generation this long, once time grows with size
 _IN_PROPORTION = 0.6
 _SECONDS_FOR_PASSES = 15  # a slow objective gets fewer
+_SECONDS_IN_ALL = 15  # slow compiles leave time for only two
 _NOT_OF_A_GENERATION = ("start", "fused start", "fused work")
 
 
@@ -48,7 +51,7 @@ class Ladder(NamedTuple):
 
 
 def calibrate(question: Question, bench: Bench) -> Profile:
-    problem = question.task().problem
+    problem, deadline = question.task().problem, time.perf_counter() + _SECONDS_IN_ALL
     sized = _at_each_dim(question, holds_for_any_dim(problem.objective))
     machine = Machine.of(bench.host, bench.card)
     pops = {
@@ -56,9 +59,12 @@ def calibrate(question: Question, bench: Bench) -> Profile:
         for dim, each in sized.items()
         for place in bench.places
     }
+    # On a card, nearly every size has a fused kernel of its own, and a thread compiles one.
+    thinned = partial(_spaced, count=max(2, usable_threads() * len(GRID.dims) // len(sized)))
+    fused_pops = {key: thinned(sizes) if key[1] == GPU else sizes for key, sizes in pops.items()}
     needed = [
         (sized[dim].with_pop(pop), mapping)
-        for (dim, place), sizes in pops.items()
+        for (dim, place), sizes in fused_pops.items()
         for pop in (sizes if place == GPU else sizes[:1])
         for mapping in (all_on(place, question.algorithm.operations), fused_on(place))
     ]
@@ -67,18 +73,19 @@ def calibrate(question: Question, bench: Bench) -> Profile:
 
     ladders = [*_of_the_machine(bench, machine)]
     for (dim, place), sizes in pops.items():
-        kinds = [probes.operations]
-        kinds += [probes.operations_in_turn] * (place == CORES)
-        kinds += [probes.fused_engine] * (place != THREAD)
-        at_size = (partial(_at_pop, kind, sized[dim], bench, place) for kind in kinds)
-        ladders += (Ladder(place, dim, sizes, probe) for probe in at_size)
+        kinds = [(probes.operations, sizes)]
+        kinds += [(probes.operations_in_turn, sizes)] * (place == CORES)
+        kinds += [(probes.fused_engine, fused_pops[dim, place])] * (place != THREAD)
+        ladders += (
+            Ladder(place, dim, rungs, partial(_at_pop, kind, sized[dim], bench, place))
+            for kind, rungs in kinds
+        )
     timings = {name: Timings([Point(1, 1, seconds, 0)]) for name, seconds in compiles.items()}
-    return Profile(
-        machine, Subject.of(problem, question.algorithm), timings | climb(ladders, bench)
-    )
+    timings |= climb(ladders, bench, deadline)
+    return Profile(machine, Subject.of(problem, question.algorithm), timings)
 
 
-def climb(ladders: list[Ladder], bench: Bench) -> dict[str, Timings]:
+def climb(ladders: list[Ladder], bench: Bench, deadline: float = math.inf) -> dict[str, Timings]:
     """Whole passes lie seconds apart, so their spread shows how steady the machine is."""
     samples: dict[tuple[str, int, int], list[float]] = defaultdict(list)
     ladders = sorted(ladders, key=lambda ladder: ladder.place)
@@ -92,7 +99,8 @@ def climb(ladders: list[Ladder], bench: Bench) -> dict[str, Timings]:
             for size, found in climbed.items():
                 for what, seconds in found.items():
                     samples[timing_name(what, ladder.place), ladder.dim, size].append(seconds)
-        if (time.perf_counter() - started) * (number + 2) / (number + 1) > _SECONDS_FOR_PASSES:
+        with_another = (time.perf_counter() - started) * (number + 2) / (number + 1)
+        if with_another > _SECONDS_FOR_PASSES or (number and started + with_another > deadline):
             break
     points = defaultdict(list)
     for (name, dim, size), values in samples.items():
@@ -158,6 +166,11 @@ def _pops_that_fit(question: Question, machine: Machine, place: str) -> list[int
         return pop * shape.stride <= most and size <= room
 
     return [GRID.pops[0], *filter(fits, GRID.pops[1:])]
+
+
+def _spaced(sizes: list[int], count: int) -> list[int]:
+    """At most so many, with both ends."""
+    return sorted({sizes[round(k * (len(sizes) - 1) / (count - 1))] for k in range(count)})
 
 
 def _room(machine: Machine) -> float:
