@@ -61,17 +61,20 @@ def test_one_place_adds_its_start_and_operations():
 
 def test_changing_sides_adds_transfers():
     ga, rows = sso.GA(256), 10 + 1e-4 * 256 * 16 * 4
-    bests = 10 + 1e-4 * 516
+    bests, parents = 10 + 1e-4 * 516, 10 + 1e-4 * 256 * 8
+    # What "cores,cores,gpu" took, beyond its operations and its copies.
+    waiting = (250 + 128) - (84 + 84 + 102.56) - (rows + bests + parents + rows)
     assert microseconds(model_of(ga), "thread,gpu,cores", ga) == pytest.approx(
         {
             "start": 200 + (500 - 200),
             "crossover": 100 * 256,
             "mutation": 100 * 102.56,
             "selection": 100 * 84,
-            "transfers": 100 * (rows + bests + rows + 2 * 3 + 7),
+            "transfers": 100 * (rows + bests + rows + waiting),
         },
         rel=1e-4,
     )
+    assert microseconds(model_of(ga), "thread,cores,thread", ga)["transfers"] == pytest.approx(700)
 
 
 def test_runs_count_as_particles():

@@ -17,7 +17,8 @@ DIM = 16
 OPERATION = {"thread": (0, 1), "cores": (20, 0.25), "gpu": (100, 0.01)}
 FUSED = {"cores": (0, 0.5), "gpu": (32, 0)}
 START = {"thread": (200, 0), "cores": (200, 0), "gpu": (500, 0)}
-HANDOVER, LAUNCH, COPY = 7, 3, (10, 1e-4)
+HANDOVER, COPY = 7, (10, 1e-4)
+ROUND_TRIP = {"thread": (130, 1), "cores": (250, 0.5)}  # with the last operation on the GPU
 
 
 def line(constant, share, sizes=POPS):
@@ -37,6 +38,7 @@ def given_profile(algorithm, machine=Machine(CPU, GPU), problem=None):  # noqa: 
     lines |= {f"{what}/{at}": START[at] for what in ("start", "fused start") for at in START}
     lines |= {f"fused/{at}": FUSED[at] for at in FUSED}
     lines["alternating/cores"] = (20 + HANDOVER, len(algorithm.operations) - 0.75)
+    lines["alternating/gpu"], lines["alternating with cores/gpu"] = ROUND_TRIP.values()
     lines["turn/thread"] = (30, 0)
     timings = {name: line(*numbers) for name, numbers in lines.items()}
     for at, side in zip(FUSED, machine, strict=True):
@@ -49,7 +51,6 @@ def given_profile(algorithm, machine=Machine(CPU, GPU), problem=None):  # noqa: 
             line(2e6, 0, [1]),
             line(1e6, 0, [1]),
         )
-    timings["launch/gpu"] = line(LAUNCH, 0, [1])
     copies = [2**k for k in range(8, 30)]
     timings["upload/gpu"] = timings["download/gpu"] = line(*COPY, copies)
     return Profile(machine, Subject.of(problem, algorithm), timings)

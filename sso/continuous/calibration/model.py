@@ -48,8 +48,7 @@ class Model(NamedTuple):
     def in_a_generation(self, mapping: Mapping) -> dict[str, Time]:
         each = {name: self.operation(name, place) for name, place in mapping.as_dict().items()}
         if not mapping.fused:
-            moves = [*self._copies(mapping), self._waits(mapping), self._handovers(mapping)]
-            each["transfers"] = total(moves)
+            each["transfers"] = total([*self._copies(mapping), self._handovers(mapping)])
         return each
 
     def operation(self, name: str, place: str) -> Time:
@@ -108,20 +107,15 @@ class Model(NamedTuple):
             )
         ]
 
-    def _waits(self, mapping: Mapping) -> Time:
-        """Timed alone, launches overlap. Here the card idles before them, and the host after."""
-        takes_turns = mapping.uses_gpu and set(mapping.places) != {GPU}
-        return self._timings("launch", GPU).at().times(2) if takes_turns else Time(0)
-
     def _handovers(self, mapping: Mapping) -> Time:
-        """Rows move between caches, too. One thread makes the GPU's copies, so it is their side."""
-        on_cores = [place == CORES for place in mapping.places]
-        if all(on_cores) or not any(on_cores):
-            return Time(0)
+        """What a round trip takes besides: rows change caches, and each side idles and wakes."""
         # With three operations or fewer, there is one round trip.
-        placed = alternating(mapping.operations).as_dict().items()
-        apart = total(self._of_swarm(name, place) for name, place in placed)
-        return self._of_swarm("alternating", CORES).less(apart)
+        in_use = [place for place in (THREAD, CORES, GPU) if place in mapping.places]
+        if len(in_use) == 1:
+            return Time(0)
+        what, timed = alternating(mapping.operations, *in_use[-2:])
+        apart = [self._of_swarm(name, place) for name, place in timed.as_dict().items()]
+        return self._of_swarm(what, in_use[-1]).less(total([*apart, *self._copies(timed)]))
 
     def _evaluation(self) -> Time:
         assert self.python is not None
@@ -145,8 +139,10 @@ class Model(NamedTuple):
         return [CORES] * (not (mapping.fused and mapping.uses_gpu)) + [GPU] * mapping.uses_gpu
 
 
-def alternating(operations: tuple[str, ...]) -> Mapping:
-    return Mapping(operations, (THREAD,) * (len(operations) - 1) + (CORES,))
+def alternating(operations: tuple[str, ...], first: str, last: str) -> tuple[str, Mapping]:
+    """A mapping with one round trip, and what its timings at the last place are called."""
+    name = "alternating" if first == THREAD else f"alternating with {first}"
+    return name, Mapping(operations, (first,) * (len(operations) - 1) + (last,))
 
 
 def fused_work(shape: Shape, hardware: Hardware) -> float:

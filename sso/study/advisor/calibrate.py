@@ -13,7 +13,7 @@ from sso.continuous.calibration.keys import Machine, Subject, holds_for_any_dim
 from sso.continuous.calibration.profile import Profile, timing_name
 from sso.continuous.calibration.timings import Point, Timings
 from sso.continuous.layout import lay_out
-from sso.continuous.mapping import CORES, GPU, THREAD, all_on, fused_on
+from sso.continuous.mapping import GPU, THREAD, all_on, fused_on
 from sso.runtime.host import usable_threads
 from sso.study.advisor import probes
 from sso.study.advisor.compiles import compile_all
@@ -40,6 +40,9 @@ _IN_PROPORTION = 0.6
 _SECONDS_FOR_PASSES = 15  # a slow objective gets fewer
 _SECONDS_IN_ALL = 15  # slow compiles leave time for only two
 _NOT_OF_A_GENERATION = ("start", "fused start", "fused work")
+
+
+Probe = Callable[[Question, Bench, str], Seconds]
 
 
 class Ladder(NamedTuple):
@@ -73,8 +76,9 @@ def calibrate(question: Question, bench: Bench) -> Profile:
 
     ladders = [*_of_the_machine(bench, machine)]
     for (dim, place), sizes in pops.items():
-        kinds = [(probes.operations, sizes)]
-        kinds += [(probes.operations_in_turn, sizes)] * (place == CORES)
+        kinds: list[tuple[Probe, list[int]]] = [(probes.operations, sizes)]
+        for first in bench.places[: bench.places.index(place)]:
+            kinds.append((partial(probes.round_trip, first), pops[dim, first]))
         kinds += [(probes.fused_engine, fused_pops[dim, place])] * (place != THREAD)
         ladders += (
             Ladder(place, dim, rungs, partial(_at_pop, kind, sized[dim], bench, place))
@@ -177,11 +181,5 @@ def _room(machine: Machine) -> float:
     return _SHARE_OF_MEMORY * min(side.memory for side in machine if side)
 
 
-def _at_pop(
-    probe: Callable[[Question, Bench, str], Seconds],
-    question: Question,
-    bench: Bench,
-    place: str,
-    pop: int,
-) -> Seconds:
+def _at_pop(probe: Probe, question: Question, bench: Bench, place: str, pop: int) -> Seconds:
     return probe(question.with_pop(pop), bench, place)

@@ -11,6 +11,7 @@ import numpy as np
 
 from sso.continuous.calibration.model import alternating, fused_work
 from sso.continuous.engines.mapped import Mapped
+from sso.continuous.engines.plan import Launch
 from sso.continuous.mapping import CORES, FUSED, GPU, THREAD, Mapping, all_on, fused_on
 from sso.continuous.mixed import CardSide
 from sso.continuous.swarm import Swarm, place_swarm
@@ -52,18 +53,21 @@ def operations(question: Question, bench: Bench, place: str) -> Seconds:
     mapping = all_on(place, question.algorithm.operations)
     start = _warm_seconds(question, bench, mapping, 0)
     with _under_way(question, bench, mapping) as swarm:
-        each = {name: _operation_seconds(swarm, name) for name in mapping.operations}
+        if place == GPU:
+            each = {name: _operation_seconds(swarm, name) for name in mapping.operations}
+        else:
+            each = _seconds_within_generations(swarm, mapping.operations)
     if place == THREAD and swarm.job.shape.hosted:
         whole = _generation_seconds(question, bench, mapping, start)
         each["turn"] = max(whole - sum(each.values()), whole / 100)
     return {"start": start, **each}
 
 
-def operations_in_turn(question: Question, bench: Bench, place: str) -> Seconds:
-    """A generation whose rows go from one thread to all cores and back."""
-    mapping = alternating(question.algorithm.operations)
+def round_trip(first: str, question: Question, bench: Bench, place: str) -> Seconds:
+    """A generation whose rows go from one place to another and back."""
+    name, mapping = alternating(question.algorithm.operations, first, place)
     with _under_way(question, bench, mapping) as swarm:
-        return {"alternating": _operation_seconds(swarm, *mapping.operations)}
+        return {name: _operation_seconds(swarm, *mapping.operations)}
 
 
 def fused_engine(question: Question, bench: Bench, place: str) -> Seconds:
@@ -151,6 +155,34 @@ def _operation_seconds(swarm: Swarm, *names: str) -> float:
         done += count
 
     return seconds_each(repeat)
+
+
+def _seconds_within_generations(swarm: Swarm, names: tuple[str, ...]) -> Seconds:
+    """Repeated alone, an operation would find its rows in the cache, and nothing to improve.
+
+    On the host a launch returns when it is done, so the clock can be read between two.
+    """
+    plan = swarm.job.plan
+    assert isinstance(plan, Mapped)
+    owners = {step: name for name in names for step in plan.steps_of(name)}
+    spent, generations = dict.fromkeys(names, 0.0), 0
+
+    def clocked() -> Iterator[Launch]:
+        nonlocal generations
+        before = time.perf_counter()
+        until = before + _SHORT_SECONDS
+        for launch in plan.launches_of(owners, 2, MOST_GENERATIONS):
+            if launch.generation > generations + 1:
+                if generations and before >= until:
+                    return
+                generations += 1
+            yield launch
+            now = time.perf_counter()
+            spent[owners[launch.kernel]] += now - before
+            before = now
+
+    swarm.enqueue_all(clocked())
+    return {name: seconds / generations for name, seconds in spent.items()}
 
 
 def _generation_seconds(question: Question, bench: Bench, mapping: Mapping, start: float) -> float:
