@@ -40,6 +40,8 @@ from sso.errors import (
     SettingTypeError,
     SizeError,
     SsoError,
+    StudyError,
+    StudyWarning,
 )
 from sso.result import Result
 from sso.runtime.backend import Backend
@@ -48,6 +50,10 @@ from sso.runtime.cpu import CpuBackend
 from sso.runtime.cuda import CudaBackend
 from sso.study.advisor.advice import Advice
 from sso.study.advisor.advise import advise
+from sso.study.sweep.outcome import SweepResult
+from sso.study.sweep.stored import read_cells
+from sso.study.sweep.study import Study
+from sso.study.sweep.sweep import sweep
 
 __version__ = "0.1.0"
 
@@ -93,6 +99,10 @@ __all__ = [
     "SizeError",
     "SlicedSwarms",
     "SsoError",
+    "Study",
+    "StudyError",
+    "StudyWarning",
+    "SweepResult",
     "Tabu",
     "Weierstrass",
     "advise",
@@ -103,8 +113,10 @@ __all__ = [
     "minimize",
     "objective_names",
     "optimum",
+    "read_cells",
     "save",
     "save_solution",
     "solve",
     "staged_swarm",
+    "sweep",
 ]

@@ -107,6 +107,10 @@ def digest_of(*values: Any) -> str:
     return _DIGEST_PREFIX + digest.hexdigest()
 
 
+def short_digest(*values: object) -> str:
+    return digest_of(*values)[-16:]
+
+
 def _other_identity(stored: dict[str, Any], identity: dict[str, Any]) -> str | None:
     for name, ours in identity.items():
         if (theirs := stored.get(name)) == ours:

@@ -25,6 +25,10 @@ class CalibrationError(SettingError):
     """A calibration that is damaged, or that does not cover the question."""
 
 
+class StudyError(SettingError):
+    """A study's folder that cannot be used or written. Its finished cells are left as they were."""
+
+
 class CompileError(SettingError):
     """A kernel that does not compile. The message holds the compiler's own."""
 
@@ -46,6 +50,10 @@ class GpuUnusableWarning(UserWarning):
 
 class CalibrationWarning(UserWarning):
     """A cached calibration is damaged or foreign, and was not used."""
+
+
+class StudyWarning(UserWarning):
+    """A sweep met something amiss, and goes on."""
 
 
 class LaunchRefusedError(BackendError):

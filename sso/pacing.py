@@ -27,6 +27,15 @@ class Pace:
         self.steps = max(1, min(fitting, max(self.steps, _MOST_GROWTH * steps)))
 
 
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, for a caller that has something to save."""
+
+
+def raise_terminated(number: int, frame: FrameType | None) -> None:
+    signal.signal(number, signal.SIG_IGN)  # `timeout` and job launchers send two
+    raise Terminated
+
+
 class HeldInterrupt:
     """Turns the first Ctrl-C into a flag, so that no step is left half done. A second one raises.
 
@@ -45,7 +54,8 @@ class HeldInterrupt:
         self._to_save = to_save
         self._usual = {signal.SIGINT: signal.default_int_handler}
         if to_save:
-            self._usual[signal.SIGTERM] = signal.SIG_DFL
+            is_ours = signal.getsignal(signal.SIGTERM) is raise_terminated
+            self._usual[signal.SIGTERM] = raise_terminated if is_ours else signal.SIG_DFL
 
     def __enter__(self) -> "HeldInterrupt":
         self._held = []

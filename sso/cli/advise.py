@@ -1,20 +1,17 @@
 """Predict which hardware mapping runs a job fastest."""
 
 import argparse
-import os
-import runpy
-import sys
+from pathlib import Path
 from typing import Any
 
-from sso.checks import one_of
 from sso.cli.algorithm_flags import add_algorithm_flags, chosen_algorithm
-from sso.cli.data_files import read_array
 from sso.cli.flags import add_shape_flags, chosen_bounds
 from sso.cli.output import FAILED, print_json
 from sso.continuous.calibration.keys import COSTS
-from sso.errors import SettingError
 from sso.stopping import DEFAULT_GENERATIONS
 from sso.study.advisor.advise import advise
+from sso.study.data_files import read_array
+from sso.study.python_files import names_python_object, run_python_file, split_reference
 
 _PASSED_ON = (
     *("dim", "dtype", "integrality", "vectorized", "workers", "generations", "runs", "backend"),
@@ -64,13 +61,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _objective(word: str | None) -> Any:
-    if word is None or not (word.endswith(".py") or ".py:" in word):
+    if word is None or not names_python_object(word):
         return word
-    path, _, name = word.rpartition(":")
-    if word.endswith(".py"):
-        raise SettingError(f"name the function too, as in {word}:my_objective")
-    if not os.path.isfile(path):
-        raise SettingError(f"{path} is not a file")
-    sys.path.insert(0, os.path.dirname(os.path.abspath(path)))  # as when it runs as a script
-    functions = {key: each for key, each in runpy.run_path(path).items() if callable(each)}
-    return functions[one_of(f"function of {path}", name, functions)]
+    path, name = split_reference(word)
+    return run_python_file(Path(path)).get(name)

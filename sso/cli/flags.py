@@ -4,9 +4,9 @@ import argparse
 from typing import Any
 
 from sso.cli.algorithm_flags import add_algorithm_flags, add_swarms_flags
-from sso.cli.data_files import read_array
 from sso.continuous.engines.choose import ENGINES, FORMS, MODELS
 from sso.continuous.inputs import DEFAULT_EQUALITY_TOL
+from sso.study.data_files import read_array
 
 
 def add_shape_flags(group: argparse._ArgumentGroup) -> None:

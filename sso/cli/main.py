@@ -10,16 +10,18 @@ from typing import Any
 
 from sso import __version__
 from sso.checks import one_of
-from sso.cli import advise, doctor, listing, render, run, score, solve
+from sso.cli import advise, doctor, listing, render, run, score, solve, sweep
 from sso.cli.algorithm_flags import add_rule_flags
-from sso.cli.output import INTERRUPTED, USER_ERROR
+from sso.cli.output import INTERRUPTED, TERMINATED, USER_ERROR
 from sso.errors import SsoError
+from sso.pacing import Terminated
 
 _COMMANDS = {
     "run": run,
     "solve": solve,
     "score": score,
     "advise": advise,
+    "sweep": sweep,
     "list": listing,
     "render": render,
     "doctor": doctor,
@@ -62,9 +64,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SsoError as error:
         print(f"sso: error: {error}", file=sys.stderr)
         return USER_ERROR
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as error:
         print("sso: interrupted", file=sys.stderr)
-        return INTERRUPTED
+        return TERMINATED if isinstance(error, Terminated) else INTERRUPTED
     except BrokenPipeError:
         # Python flushes once more at exit, and would report the same pipe again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

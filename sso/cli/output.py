@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sso.study.tables import aligned
 
-FAILED, USER_ERROR, INTERRUPTED = 1, 2, 130
+FAILED, USER_ERROR, INTERRUPTED, TERMINATED = 1, 2, 130, 143
 
 
 def print_json(value: object) -> None:

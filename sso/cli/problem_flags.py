@@ -2,12 +2,12 @@
 
 import argparse
 
-from sso.cli.data_files import read_array
 from sso.cli.search_flags import number
 from sso.discrete.formats.files import GENERATED, load
 from sso.discrete.problems.base import Problem
 from sso.discrete.problems.custom import CustomProblem
 from sso.errors import SettingError
+from sso.study.data_files import read_array
 
 _OF_OWN_FILE = ("n", "args", "bounds", "dtype", "floor")
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sso.checkpoint_file import digest_of
+from sso.checkpoint_file import digest_of, short_digest
 from sso.continuous.algorithms import ALGORITHMS, Algorithm
 from sso.continuous.multiswarm import Swarms
 from sso.continuous.task import Task
@@ -71,7 +71,12 @@ def code_fingerprint(task: Task) -> str:
     return digest_of(bare_code(task.problem.objective.source), list(_traits(functions, 0)))
 
 
-def _traits(value: Any, depth: int) -> Iterator[Any]:
+def lasting_fingerprint(value: Any) -> str:
+    """Of functions and data. It leaves out what a function may fill as it runs, such as a list."""
+    return short_digest(list(_traits(value, 0, lasting=True)))
+
+
+def _traits(value: Any, depth: int, lasting: bool = False) -> Iterator[Any]:
     """A function's code and the values that it can reach, as far as they are plain."""
     if value is None or isinstance(value, str | bytes | int | float | np.generic):
         yield repr(value)
@@ -81,10 +86,20 @@ def _traits(value: Any, depth: int) -> Iterator[Any]:
         yield value.__name__
     elif depth <= _DEEPEST and (parts := _parts(value)) is not None:
         yield type(value).__name__
+        deeper = depth + (not isinstance(value, tuple | types.CodeType))
         for part in parts:
-            yield from _traits(part, depth + (not isinstance(value, tuple | types.CodeType)))
+            if not (lasting and isinstance(value, types.FunctionType) and _may_fill(part, value)):
+                yield from _traits(part, deeper, lasting)
+    elif lasting:
+        yield type(value).__name__
+        if depth <= 1:  # the user's own object, such as a constraint
+            yield from _traits(getattr(value, "__dict__", None), depth + 1, lasting)
     else:
         yield np.random.default_rng().bytes(16)  # it cannot be compared, so it never matches
+
+
+def _may_fill(part: Any, function: types.FunctionType) -> bool:
+    return isinstance(part, list | dict) and part is not function.__kwdefaults__
 
 
 def _parts(value: Any) -> list[Any] | None:

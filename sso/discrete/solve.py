@@ -20,6 +20,7 @@ from sso.discrete.call import Call, checked_x0
 from sso.discrete.checkpoint import Checkpoint
 from sso.discrete.defaults import default_budget, settle
 from sso.discrete.formats.files import load
+from sso.discrete.neighbourhoods import Solution
 from sso.discrete.plan import Wishes, check_wishes
 from sso.discrete.problems.base import Problem
 from sso.discrete.runs import Runs
@@ -33,7 +34,7 @@ from sso.result import Result
 from sso.runtime.backend import Backend
 from sso.runtime.choose import choose_backend
 from sso.seeds import Seed, check_run_indices, choose_seed
-from sso.stopping import MOST_GENERATIONS, Callback, check_budget, check_stopping
+from sso.stopping import MOST_GENERATIONS, Callback, Stopping, check_budget, check_stopping
 
 
 def solve(
@@ -97,6 +98,37 @@ def solve(
     check_run_indices(runs, first_run)
     saved = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every)
     settled = (saved and saved.stored_algorithm(asked)) or settle(problem, asked)
+    limits = (generations, target, patience, max_evals, max_time, callback, callback_every)
+    starts, stopping = check_search(problem, settled, x0, runs, *limits)
+
+    seed = choose_seed(seed, saved.seed if saved else None)
+    device = choose_backend(backend, threads)
+    call = Call(problem, settled, starts, runs, first_run, seed, stopping, device)
+    if saved:
+        saved.claim(call)
+    try:
+        return _run(call, wishes, saved, progress)
+    except LaunchRefusedError:
+        if wishes.form is not None or isinstance(settled, ACO):
+            raise
+    # A card that is shared may not run all blocks at once. No launch of this form needs that.
+    return _run(call, wishes._replace(form="block"), saved, progress)
+
+
+def check_search(
+    problem: Problem,
+    settled: Solver,
+    x0: ArrayLike | None,
+    runs: int,
+    generations: int | None,
+    target: float | None,
+    patience: int | None,
+    max_evals: float | None,
+    max_time: float | None,
+    callback: Callback | None,
+    callback_every: int,
+) -> tuple[Solution | None, Stopping]:
+    """Where the runs start, and when they end."""
     starts = checked_x0(problem, x0, settled.pop or MOST_SEARCHES)
     rows = 0 if starts is None else len(starts)
     pop = settled.pop or rows or 1  # a colony with no ants has only its starts
@@ -116,19 +148,7 @@ def solve(
         stopping = stopping._replace(target=int(target))  # a float would lose digits of a cost
     if max_evals is not None:
         stopping = stopping._replace(max_evals=check_budget(max_evals, first_pop))
-
-    seed = choose_seed(seed, saved.seed if saved else None)
-    device = choose_backend(backend, threads)
-    call = Call(problem, settled, starts, runs, first_run, seed, stopping, device)
-    if saved:
-        saved.claim(call)
-    try:
-        return _run(call, wishes, saved, progress)
-    except LaunchRefusedError:
-        if wishes.form is not None or isinstance(settled, ACO):
-            raise
-    # A card that is shared may not run all blocks at once. No launch of this form needs that.
-    return _run(call, wishes._replace(form="block"), saved, progress)
+    return starts, stopping
 
 
 def _run(

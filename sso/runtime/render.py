@@ -56,6 +56,13 @@ def bare_code(source: str | SourceFile) -> str:
     return re.sub(r"(?m)^#line .*|\s", "", code)
 
 
+def files_of(source: str | SourceFile) -> list[SourceFile]:
+    """The file that a source is, and those that it includes."""
+    paster = _Paster()
+    paster.include(source)
+    return list(paster.files.values())
+
+
 def _c_literal(value: bool | int | float) -> str:
     return str(value).lower()
 

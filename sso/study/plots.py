@@ -26,6 +26,7 @@ __all__ = [
     "log_log_grid",
     "require_matplotlib",
     "save_figure",
+    "shared_legend",
 ]
 
 
@@ -46,7 +47,7 @@ def convergence_grid(panels: Mapping[str, Mapping[str, Result]]) -> "Figure":
         axes.set_title(title, parse_math=False, fontsize=11)
     figure.supxlabel("Generation")
     figure.supylabel("Best value so far: median and quartiles")
-    _shared_legend(figure, labels)
+    shared_legend(figure, labels)
     return figure
 
 
@@ -64,7 +65,7 @@ def log_log_grid(panels: Mapping[str, Mapping[str, Curve]], y_label: str) -> "Fi
         if any(curve.remark for curve in curves.values()):
             axes.legend(frameon=False, loc="upper left", fontsize=9)
     figure.supylabel(y_label)
-    _shared_legend(figure, labels)
+    shared_legend(figure, labels)
     return figure
 
 
@@ -72,7 +73,7 @@ def _labels(panels: Mapping[str, Mapping[str, object]]) -> list[str]:
     return list(dict.fromkeys(label for series in panels.values() for label in series))
 
 
-def _shared_legend(figure: "Figure", labels: Sequence[str]) -> None:
+def shared_legend(figure: "Figure", labels: Sequence[str]) -> None:
     from matplotlib.lines import Line2D
 
     styles = map(line_style, range(len(labels)))

@@ -28,17 +28,24 @@ class Section:
 
 
 class Report:
-    """Making one proves that its files can be written and its figures drawn.
+    """Making one proves that its files can be written and its figures drawn if it `draws`.
 
     A `label` marks the report, and every table and figure that might be copied out of it.
     """
 
     def __init__(
-        self, path: Path, title: str, preface: str, record: Mapping[str, str], label: str = ""
+        self,
+        path: Path,
+        title: str,
+        preface: str,
+        record: Mapping[str, str],
+        label: str = "",
+        draws: bool = True,
     ) -> None:
         self.path, self.sections = path, list[Section]()
         self._title, self._preface, self._record, self._label = title, preface, record, label
-        require_matplotlib()
+        if draws:
+            require_matplotlib()
         try:
             for name in _SUBFOLDERS:
                 (path.parent / name).mkdir(parents=True, exist_ok=True)

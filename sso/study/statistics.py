@@ -74,6 +74,10 @@ def friedman(groups: Sequence[ArrayLike]) -> Outcome:
     table = _sample(groups, dimensions=2)
     if not np.ptp(table, axis=0).any():
         return Outcome(0.0, 1.0)
+    if len(table) == 2:  # SciPy wants three. For two it is the sign test's chi-square.
+        signs = np.sign(table[0] - table[1])
+        statistic = float(signs.sum() ** 2 / np.count_nonzero(signs))
+        return Outcome(statistic, float(stats.chi2.sf(statistic, 1)))
     return Outcome(*map(float, stats.friedmanchisquare(*table)))
 
 

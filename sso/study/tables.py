@@ -4,11 +4,14 @@ import csv
 import io
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from sso.errors import SettingError
+from sso.files import replacing
 
 NOT_MEASURED = "not measured"
 
@@ -25,6 +28,10 @@ _LATEX_ESCAPES = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
     }
+)
+# pdflatex stops at any other character, unless a package sets it up.
+_UNKNOWN_TO_LATEX = re.compile(
+    "[^ -~\u00b0-\u00b3\u00b5\u00c0-\u00cf\u00d1-\u00dd\u00df-\u00ef\u00f1-\u00fd\u2013\u2014]"
 )
 _LONGEST_UNWRAPPED_TEXT = 36
 
@@ -86,10 +93,28 @@ class Table:
         return [[column.name for column in self.columns], *body]
 
 
+@contextmanager
+def csv_rows(path: Path) -> Iterator[Callable[[Iterable[object]], None]]:
+    """Gives a function that writes a row, for a table too long to hold. None is an empty cell."""
+    try:
+        with replacing(path) as file:
+            text = io.TextIOWrapper(file, "utf-8", errors="replace", newline="")
+            write = csv.writer(text).writerow
+            yield lambda row: write([_as_text(c) if isinstance(c, str) else c for c in row])
+            text.detach()
+    except OSError as error:
+        raise SettingError(f"cannot write {path}: {error.strerror}") from None
+
+
 def aligned(rows: Sequence[Sequence[str]]) -> str:
     """For a terminal."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _as_text(text: str) -> str:
+    """Marked as text, if a spreadsheet would run it as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def markdown_text(text: str) -> str:
@@ -105,14 +130,12 @@ def _shown_cell(cell: Cell, column: Column) -> str:
 def _csv_cell(cell: Cell) -> Cell:
     if cell is None:
         return NOT_MEASURED
-    # A spreadsheet would run such text as a formula.
-    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{cell}"
-    return cell
+    return _as_text(cell) if isinstance(cell, str) else cell
 
 
 def _latex_text(text: str) -> str:
-    return " ".join(text.split()).translate(_LATEX_ESCAPES)
+    escaped = " ".join(text.split()).translate(_LATEX_ESCAPES)
+    return _UNKNOWN_TO_LATEX.sub(lambda found: f"(U+{ord(found[0]):04X})", escaped)
 
 
 def _latex_heading(column: Column) -> str:

@@ -4,7 +4,7 @@ import os
 from typing import Any, NamedTuple
 
 import sso
-from sso.checkpoint_file import digest_of
+from sso.checkpoint_file import short_digest
 from sso.continuous.algorithms import Algorithm
 from sso.continuous.objectives import Objective
 from sso.continuous.problem import Problem
@@ -92,7 +92,3 @@ def kernels_key() -> str:
     files = sorted(path for folder in _ENGINE_FOLDERS for path in (KERNELS / folder).rglob("[!.]*"))
     paths = [*(path for path in files if path.suffix in _SOURCES), TEMPLATES / "swarm.cu.j2"]
     return short_digest(sso.__version__, ["".join(read_source(str(p)).code.split()) for p in paths])
-
-
-def short_digest(*values: object) -> str:
-    return digest_of(*values)[-16:]

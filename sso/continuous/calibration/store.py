@@ -4,8 +4,9 @@ import os
 import warnings
 from pathlib import Path
 
+from sso.checkpoint_file import short_digest
 from sso.continuous.calibration.files import encode, read_calibration
-from sso.continuous.calibration.keys import Machine, Subject, kernels_key, short_digest
+from sso.continuous.calibration.keys import Machine, Subject, kernels_key
 from sso.continuous.calibration.profile import Profile
 from sso.errors import CalibrationError, CalibrationWarning
 from sso.files import save, write_whole

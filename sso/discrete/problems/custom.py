@@ -47,7 +47,7 @@ class CustomProblem(Problem):
         floor: float | None = None,
     ) -> None:
         file = load_source(source)
-        self._source, self.name = file.reference, Path(file.path).stem
+        self.source, self.name = file.reference, Path(file.path).stem
         n = whole_number("n", n, 1)
         check_size("entries in a solution", n, MOST_ENTRIES)
         self.space = _space_of(_move_of(file), n, bounds)
@@ -68,10 +68,10 @@ class CustomProblem(Problem):
                 )
 
     def definition(self) -> tuple[Any, ...]:
-        return bare_code(self._source), tuple(self.space), self._dtype.name, self.args, self.floor
+        return bare_code(self.source), tuple(self.space), self._dtype.name, self.args, self.floor
 
     def instance(self, on_gpu: bool) -> Instance:
-        return Instance(self._source, self.space, self.args, self._dtype, self._dtype)
+        return Instance(self.source, self.space, self.args, self._dtype, self._dtype)
 
 
 def _move_of(file: SourceFile) -> str:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sso.cli.data_files import read_array
+from sso.study.data_files import read_array
 
 
 @pytest.mark.parametrize(

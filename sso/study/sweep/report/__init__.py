@@ -1,0 +1,1 @@
+"""A study's report: summaries, ranks, tests and figures."""

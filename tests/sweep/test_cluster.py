@@ -1,0 +1,93 @@
+import os
+import shutil
+import signal
+import sys
+
+import psutil
+import pytest
+
+import sso
+from sso.study.python_files import modules_beside
+from sso.study.sweep import workers
+from sso.study.sweep.journal import head_of
+from sso.study.sweep.orders import carry_out
+from sso.study.sweep.parcels import pack, sent_whole, unpack
+from sso.study.sweep.plan import Plan
+from tests.support.common import write_objective
+from tests.support.studies import TINY, hooked_study, quickly, rows_of, values_of, write_study
+
+pytestmark = pytest.mark.lightly_optimised
+
+
+def listening():
+    family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    connections = (each for process in family for each in process.net_connections())
+    return {each.laddr for each in connections if each.status == psutil.CONN_LISTEN}
+
+
+def test_a_scheduler_that_loses_a_worker_gives_a_serial_studys_values(tmp_path):
+    pytest.importorskip("distributed")
+    study = hooked_study(tmp_path, seed=list(range(24)))
+    quickly(study, tmp_path / "serial")
+    hook = {"HOOK": f"9 3 {signal.SIGKILL:d} {tmp_path}/killed"}
+    ports, environment = listening(), dict(os.environ)
+    with workers.local_cluster([hook, hook]) as client:
+        assert {address.ip for address in listening() - ports} == {"127.0.0.1"}
+        processes = set(client.run(os.getpid).values())
+        assert len(processes - {os.getpid()}) == 2
+        found = quickly(study, tmp_path / "out", scheduler=client.scheduler.address)
+    assert int((tmp_path / "killed").read_text()) in processes
+    assert (found.finished, found.failed) == (24, 0)
+    assert values_of(tmp_path / "out") == values_of(tmp_path / "serial")
+    assert dict(os.environ) == environment
+
+
+@pytest.mark.filterwarnings("ignore:each worker takes a GPU")
+def test_a_cell_that_kills_every_worker_fails_alone(hard_working_backend, tmp_path):
+    pytest.importorskip("distributed")
+    write_objective(tmp_path, "dim == 2 ? *(volatile real*)8 : x * x")
+    own = {"objective": "mine.cu", "dim": [3, 2, 4], "seed": 1}
+    study = write_study(tmp_path, TINY | own | {"backend": hard_working_backend.name})
+    quickly(study, tmp_path / "out", workers=2)
+    assert [row["status"] for row in rows_of(tmp_path / "out")][::2] == ["ok", "failed", "ok"]
+
+
+def test_a_parcel_needs_none_of_the_users_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    home = tmp_path / "home"
+    (home / "cuda").mkdir(parents=True)
+    (home / "scale.cuh").write_text("constexpr int SCALE = 3;\n")
+    mine = write_objective(home / "cuda", "SCALE")
+    mine.write_text('#include "../scale.cuh"\n' + mine.read_text())
+    (home / "sweep_helper.py").write_text("def is_late(nit):\n    return nit == 2\n")
+    (home / "stop.py").write_text(
+        "import sweep_helper\ndef soon(result):\n    return sweep_helper.is_late(result.nit)\n"
+    )
+    own = {"objective": "cuda/mine.cu", "callback": "stop.py:soon", "seed": 1}
+    study = sso.Study.load(write_study(home, TINY | own))
+    plan = Plan(study, None, None, remote=True)
+    plan.check()
+    with sent_whole(modules_beside(*study.python_files.values())):
+        parcel = pack([plan.order_for(*each) for each in plan.pending()])
+    plan.ledger.close()
+    shutil.rmtree(home)
+    del sys.modules["sweep_helper"]
+    line = head_of(carry_out(*unpack(parcel)))
+    assert (line["fun"], line["nit"]) == ([9, 9], [2, 2])
+
+
+def test_workers_share_the_cards_and_threads_that_we_may_use(monkeypatch):
+    monkeypatch.setattr(workers, "usable_threads", lambda: 7)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5, GPU-abc")
+    assert workers.worker_environments(3, cards=0) == [{"OMP_NUM_THREADS": "2"}] * 3
+    with pytest.warns(sso.StudyWarning, match="starting 2"):
+        found = workers.worker_environments(3, cards=2)
+    assert [list(each.values()) for each in found] == [["3", "5"], ["3", "GPU-abc"]]
+
+
+def test_only_workers_need_dask(tmp_path, monkeypatch):
+    for name in ("distributed", "dask"):
+        monkeypatch.setitem(sys.modules, name, None)
+    assert quickly(TINY, tmp_path, shard="1/1").finished == 2
+    with pytest.raises(sso.SettingError, match="pip install distributed"):
+        quickly(TINY, tmp_path, workers=2)
