@@ -1,7 +1,6 @@
 """Real calibrations on a small grid. Nothing here depends on how long anything takes."""
 
 import json
-import math
 
 import pytest
 
@@ -45,7 +44,6 @@ def test_a_python_function_from_the_command_line(card, tmp_path, capsys):
 
 def test_a_ladder_ends_once_a_long_generation_grows_with_size(monkeypatch):
     monkeypatch.setattr(calibrate, "GRID", Grid(passes=3))
-    monkeypatch.setattr(calibrate, "_SECONDS_FOR_PASSES", math.inf)
     monkeypatch.setattr(probes, "wake", lambda *_: None)
     noise = iter([1] * 4 + [1.5] * 4 + [0.5] * 4)
 

@@ -37,8 +37,8 @@ GRID = Grid()
 _SHARE_OF_MEMORY = 1 / 4
 _ENOUGH_SECONDS = 3e-3  # a ladder ends at a generation this long, once time grows with size
 _IN_PROPORTION = 0.6
-_SECONDS_FOR_PASSES = 15  # a slow objective gets fewer
-_SECONDS_IN_ALL = 15  # slow compiles leave time for only two
+# Nothing is timed again after this long. A host of few threads trades some accuracy for the wait.
+_MOST_SECONDS, _MOST_SECONDS_ON_FEW_THREADS, _FEW_THREADS = 25, 15, 4
 _NOT_OF_A_GENERATION = ("start", "fused start", "fused work")
 
 
@@ -54,7 +54,8 @@ class Ladder(NamedTuple):
 
 
 def calibrate(question: Question, bench: Bench) -> Profile:
-    problem, deadline = question.task().problem, time.perf_counter() + _SECONDS_IN_ALL
+    allowed = _MOST_SECONDS if usable_threads() > _FEW_THREADS else _MOST_SECONDS_ON_FEW_THREADS
+    problem, deadline = question.task().problem, time.perf_counter() + allowed
     sized = _at_each_dim(question, holds_for_any_dim(problem.objective))
     machine = Machine.of(bench.host, bench.card)
     pops = {
@@ -93,9 +94,10 @@ def climb(ladders: list[Ladder], bench: Bench, deadline: float = math.inf) -> di
     """Whole passes lie seconds apart, so their spread shows how steady the machine is."""
     samples: dict[tuple[str, int, int], list[float]] = defaultdict(list)
     ladders = sorted(ladders, key=lambda ladder: ladder.place)
-    started = time.perf_counter()
     for number in range(GRID.passes):
         for index, ladder in enumerate(ladders):
+            if number and time.perf_counter() > deadline:
+                break
             if index == 0 or ladder.place != ladders[index - 1].place:
                 probes.wake(bench, ladder.place)
             climbed = dict(_rungs(ladder))
@@ -103,9 +105,6 @@ def climb(ladders: list[Ladder], bench: Bench, deadline: float = math.inf) -> di
             for size, found in climbed.items():
                 for what, seconds in found.items():
                     samples[timing_name(what, ladder.place), ladder.dim, size].append(seconds)
-        with_another = (time.perf_counter() - started) * (number + 2) / (number + 1)
-        if with_another > _SECONDS_FOR_PASSES or (number and started + with_another > deadline):
-            break
     points = defaultdict(list)
     for (name, dim, size), values in samples.items():
         spread = (max(values) - min(values)) / 2
