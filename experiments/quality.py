@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import sso
 from experiments.paper.published import DIM, FUNCTIONS, TABLE_6, TABLE_A1
+from experiments.timing import new_parser, run_script
 from sso.study.statistics import mann_whitney, summarize
 
 RUNS, SEED = 200, 1
@@ -38,6 +39,7 @@ def compare(algorithm: str, backend: str | sso.Backend = "auto") -> Iterator[Com
 
 
 def main() -> None:
+    new_parser().parse_args()
     for algorithm in ("sso", "sso-sequential"):
         print(f"\n{algorithm:18} {'Table 6':>10} {'ours':>10} {'difference':>10} {'p':>6}")
         for row in compare(algorithm):
@@ -48,4 +50,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

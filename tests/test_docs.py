@@ -1,7 +1,10 @@
 """The examples and tutorials in the documentation run, and its links lead somewhere."""
 
+import argparse
 import re
+import runpy
 import shlex
+import sys
 
 import pytest
 
@@ -10,37 +13,75 @@ from sso.cli.main import main
 from sso.continuous.foreign_keywords import IN_PLACE_OF_SCIPYS
 from tests.support.common import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("[CR]*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
+def commands_in(text, program):
+    """Those that stand on lines of their own."""
+    lines = re.findall(rf"(?m)^{program} (.*)", text.replace("\\\n", ""))
+    return [shlex.split(line, comments=True) for line in lines]
+
+
 def follow(page, folder):
-    """Saves each C++ block under the name before it, and runs the Python and `sso` commands."""
+    """Saves each file's block under the name before it, and runs the Python and `sso` commands."""
     names = {"__name__": __name__}
     for block in re.finditer(r"```(\w+)\n(.*?)```", text_of(page), re.DOTALL):
         language, code = block.groups()
-        if language == "cpp":
-            name = re.findall(r"as\s+`[\w/]*?(\w+\.cu)`", text_of(page)[: block.start()])[-1]
-            (folder / name).write_text(code)
+        if language in ("cpp", "toml"):
+            before = text_of(page)[: block.start()]
+            (folder / re.findall(r"as\s+`[\w/]*?(\w+\.(?:cu|toml))`", before)[-1]).write_text(code)
         elif language == "python":
             exec(code, names)
-        elif code.startswith("sso "):
-            assert main(shlex.split(code.replace("\\\n", ""))[1:]) == 0
+        else:
+            assert language == "sh"
+            for command in commands_in(code, "sso"):
+                assert main(command) == 0
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```python" in text_of(page)], ids=lambda page: page.stem
+    "page",
+    [page for page in PAGES if re.search(r"```(python|cpp|toml|sh\nsso )", text_of(page))],
+    ids=lambda page: page.stem,
 )
 @pytest.mark.lightly_optimised
 def test_a_page_can_be_followed(page, tmp_path, monkeypatch, capsys, small_calibrations):
-    if "to_frame" in text_of(page):
+    if re.search("to_frame|pandas", text_of(page)):
         pytest.importorskip("pandas")
     monkeypatch.chdir(tmp_path)
     follow(page, tmp_path)
     assert capsys.readouterr().out or "assert" in text_of(page)
+
+
+@pytest.mark.slow
+def test_the_commands_in_the_readmes_prose_run(small_calibrations, capsys):
+    commands = re.findall(r"`sso (doctor|\w+ [^`]+)`", text_of(ROOT / "README.md"))
+    assert [main(shlex.split(command)) for command in commands] == [0, 0, 0]
+
+
+def test_the_experiments_take_the_flags_that_the_pages_give(monkeypatch):
+    """They run for minutes, and many need a GPU. tests/experiments has their quick runs."""
+
+    class ParsedError(Exception):
+        pass
+
+    def parse_and_stop(parser):
+        usual_parse(parser)
+        raise ParsedError
+
+    usual_parse = argparse.ArgumentParser.parse_args
+    monkeypatch.setattr(argparse.ArgumentParser, "parse_args", parse_and_stop)
+    text = re.sub(r"`(python -m [^`]+)`", r"\n\1\n", "\n".join(map(text_of, PAGES)))
+    commands = commands_in(text, "python -m")
+    assert len(commands) > 20
+    for module, *flags in commands:
+        monkeypatch.setattr("sys.argv", [module, *flags])
+        monkeypatch.delitem(sys.modules, module, raising=False)
+        with pytest.raises(ParsedError):
+            runpy.run_module(module, run_name="__main__", alter_sys=True)
 
 
 def test_the_example_objective_reaches_its_stated_optimum(backend):

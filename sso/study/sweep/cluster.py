@@ -67,7 +67,7 @@ class _Dispatcher:
         try:
             lines, seconds = future.result()
         except import_distributed().KilledWorker:
-            self._suspects += part
+            self._suspects.extend(part)
             return
         except SsoError:
             raise

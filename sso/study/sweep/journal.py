@@ -8,7 +8,6 @@ import time
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from types import TracebackType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,22 +83,13 @@ class Journal:
         self._opening = encode({"format": FORMAT, "version": VERSION, **opening})
         self._synced = time.monotonic()
 
-    def __enter__(self) -> "Journal":
-        return self
-
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def close(self) -> None:
         if self._file is not None:
             with self._file:
                 try:
                     os.fsync(self._file.fileno())
-                except OSError as failure:
-                    if error is None:
-                        raise self._cannot_write(failure) from None
+                except OSError as error:
+                    raise self._cannot_write(error) from None
 
     def append(self, line: bytes) -> None:
         try:

@@ -45,7 +45,7 @@ def carry_out(order: Order) -> bytes:
         result = FUNCTIONS[order.call.subject](**order.call.keywords, progress=False)
     except (Exception, SystemExit) as error:  # a user's function may raise anything
         cause = str(error) if isinstance(error, SsoError) else f"{type(error).__name__}: {error}"
-        if isinstance(error, BackendError) and _card_is_lost(order.call):
+        if _card_is_lost(order.call):
             raise CardLostError(cause) from None
         return order.failure(cause)
     result.uninterrupted()

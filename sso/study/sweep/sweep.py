@@ -126,7 +126,7 @@ def _compute(
     shown = progress and sys.stderr is not None and sys.stderr.isatty()
     due = time.monotonic() + _LEAST_SECONDS_BETWEEN_RESULTS
     with (
-        Journal(folder.journal_for(plan.shard), plan.opening) as journal,
+        closing(Journal(folder.journal_for(plan.shard), plan.opening)) as journal,
         _lines(plan, workers and min(workers, count), scheduler) as lines,
     ):
         for order, line in tqdm(lines, total=count, unit=" cells", leave=False) if shown else lines:
