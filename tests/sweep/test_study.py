@@ -104,6 +104,8 @@ def test_a_file_means_the_same_however_it_was_saved(tmp_path, data):
         (TEXT + "pop = []", "pop has no levels"),
         (TEXT + "pop = [5, 5.0]", "the level 5.0 twice"),
         (TEXT + 'problem = "golomb:5"', "not both"),
+        ('objective = "berlin52.tsp"', "write problem ="),
+        ('objective = "a\\u0000.cu"', "is no path"),
         ('problem = "none/*.tsp"', "no file matches"),
         ('objective = "missing.py:f"', "missing.py is not a file"),
     ],
@@ -140,6 +142,12 @@ def test_every_cell_is_checked_before_any_work(tmp_path, change, message):
     assert not (tmp_path / "out").exists()
 
 
+def test_an_algorithm_that_does_not_suit_an_instance_is_refused(tmp_path):
+    study = {"problem": sso.Knapsack([1, 2], [[1, 1]], [1]), "algorithm": ["aco", "tabu"]}
+    with pytest.raises(sso.SettingError, match="only the algorithm aco"):
+        quickly(study, tmp_path)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -147,6 +155,7 @@ def test_every_cell_is_checked_before_any_work(tmp_path, change, message):
         ({"shard": "0/0"}, "write shard as I/N"),
         ({"workers": 0}, "workers must be at least 1"),
         ({"workers": 2, "scheduler": "tcp://127.0.0.1:1"}, "not both"),
+        ({"scheduler": "tpc://127.0.0.1:1"}, "unknown address scheme|need Dask"),
         ({"merge": ["nowhere"]}, "not the folder of a study"),
     ],
 )

@@ -16,6 +16,7 @@ from sso.continuous.mapping import as_mapping
 from sso.continuous.multiswarm import Swarms, as_swarms, particles_in_a_run
 from sso.continuous.task import Task, make_task
 from sso.discrete import plan as search_plan
+from sso.discrete.algorithms import LocalSearch
 from sso.discrete.defaults import default_name, settle
 from sso.discrete.formats.files import load, load_solution
 from sso.discrete.problems.base import Problem
@@ -111,7 +112,8 @@ class CallMaker:
 
     def _instance(self, cell: Cell) -> tuple[Problem, str]:
         given = {name: cell.value(name) for name in OF_INSTANCES if name in cell.levels}
-        wanted = tuple(cell.labels.get(name) for name in ("problem", *OF_INSTANCES))
+        # Two problems that were built in Python may have one name.
+        wanted = id(cell.value("problem")), *map(cell.labels.get, OF_INSTANCES)
         if wanted != self._wanted:
             self._problem = _load(cell.value("problem"), given)
             self._digest, self._wanted = short_digest(*self._problem.definition()), wanted
@@ -134,6 +136,8 @@ def check_call(call: Call, card: Hardware | None) -> Stopping:
         problem = call.get("problem")
         search_plan.check_wishes(*map(call.get, ("form", "block_size", "memory")))
         settled = settle(problem, call.get("algorithm"))
+        if isinstance(settled, LocalSearch):
+            problem.instance(on_gpu=False)  # it refuses if the problem has no moves
         return check_search(problem, settled, call.get("x0"), runs, *map(call.get, _LIMITS))[1]
 
     task, algorithm, swarms, wishes, stopping = swarming_of(call)

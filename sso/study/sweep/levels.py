@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -133,12 +134,16 @@ class LevelMaker:
             parts = value if isinstance(value, list) else [value]
             arrays = tuple(self._array(part) for part in parts)
             return Level(label_of(parts), arrays, lasting_fingerprint(arrays))
+        if name == "objective" and _names_an_instance(value):
+            raise SettingError(f"{value} is no objective; for an instance, write problem = ...")
         if self._is_file(name, value):
             return Level(os.path.normpath(value), self.path_of(value))
         is_data = name != "backend" and (callable(value) or name in ("constraints", "args"))
         return Level(label_of(value), value, lasting_fingerprint(value) if is_data else None)
 
     def path_of(self, given: str | os.PathLike[str]) -> Path:
+        if "\0" in os.fspath(given):
+            raise SettingError(f"{given!r} is no path")
         return Path(os.path.abspath(self._folder / os.path.expanduser(given)))
 
     def _is_file(self, name: str, value: Any) -> bool:
@@ -161,6 +166,11 @@ class LevelMaker:
         # Comments and layout are no change.
         code = [ast.unparse(ast.parse(each.read_bytes())) for each in paths if each.suffix == ".py"]
         return Level(f"{os.path.normpath(given)}:{name}", file.get(name), short_digest(code))
+
+
+def _names_an_instance(value: Any) -> bool:
+    pattern = r".*\.(a?tsp|dat|txt|gz)|(golomb|ppp|weierstrass):\w+"
+    return isinstance(value, str) and re.fullmatch(pattern, value) is not None
 
 
 def _is_pair(given: Any) -> bool:

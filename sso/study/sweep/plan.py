@@ -69,7 +69,9 @@ class Plan:
                     error.cause = error.args[0]
                 raise
             if not self.ledger.expect(cell.position, cell.key, cell.runs, sources):
-                raise SettingError(f"the study has the cell with {cell} twice")
+                raise SettingError(
+                    f"the study has the cell with {cell} twice; give like-named levels a label"
+                )
         self.check_journals(folders)
 
     def check_journals(self, folders: Sequence[Folder]) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -52,12 +53,19 @@ def worker_environments(count: int, cards: int) -> list[dict[str, str]]:
 @contextmanager
 def joined_cluster(address: str) -> Iterator[Any]:
     distributed = import_distributed()
+    log = logging.getLogger("distributed.client")
+    usual_level = log.level
+    log.setLevel(logging.CRITICAL)  # it would print tracebacks above our own message
     try:
-        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
-        raise SettingError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
-        yield client
+        try:
+            distributed.comm.get_address_host_port(address)  # a client would retry a bad one
+            client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise SettingError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+        with client:
+            yield client
+    finally:
+        log.setLevel(usual_level)
 
 
 @contextmanager
@@ -83,6 +91,7 @@ def local_cluster(environments: list[dict[str, str]]) -> Iterator[Any]:
                 distributed.Client(cluster, set_as_default=False) as client,
             ):
                 try:
+                    client.run(_ignore_ctrl_c)
                     yield client
                 finally:
                     _end_workers(cluster)
@@ -91,6 +100,10 @@ def local_cluster(environments: list[dict[str, str]]) -> Iterator[Any]:
             for name in os.environ.keys() - before.keys():
                 del os.environ[name]
             os.environ.update(before)
+
+
+def _ignore_ctrl_c() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # it is for the sweep's own process to handle
 
 
 def _end_workers(cluster: Any) -> None:
