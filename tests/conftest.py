@@ -2,6 +2,7 @@ import collections
 import functools
 import itertools
 import os
+import shlex
 import shutil
 import signal
 import tempfile
@@ -17,7 +18,10 @@ from tests.support.common import FILES, GPU_FORMS
 from tests.support.fibers import FiberBackend, quick_cpu
 
 # C's own <math.h> in place of libstdc++'s, which takes a third of each of hundreds of compiles.
-_OUR_CXX = "g++ -D_GLIBCXX_INCLUDE_NEXT_C_HEADERS"
+# The gold linker saves another sixth.
+_OUR_CXX = "g++ -D_GLIBCXX_INCLUDE_NEXT_C_HEADERS" + " -fuse-ld=gold" * bool(
+    shutil.which("ld.gold")
+)
 
 
 def pytest_configure(config):
@@ -53,7 +57,9 @@ def _lightly_optimised(request, monkeypatch):
         quick_cpu()
         for backwards in (False, True):
             _fibers(backwards=backwards)
-        monkeypatch.setenv("CXX", str(FILES / "lightly" / "g++"))
+        monkeypatch.setenv(
+            "CXX", shlex.quote(str(FILES / "lightly" / "g++")) + _OUR_CXX.removeprefix("g++")
+        )
         monkeypatch.setattr("sso.runtime.choose._cpu", _light_cpu)
 
 

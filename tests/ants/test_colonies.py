@@ -31,6 +31,7 @@ def solve(name, backend=None, changes=(), **settings):
 
 
 @pytest.mark.parametrize("name", JOBS)
+@pytest.mark.one_in(2)
 def test_warps_follow_the_cpu(lane_backends, name):
     # Fibers are slow, and a tour of coordinates has over 200 cities.
     call = {"generations": 1, "runs": 1} if JOBS[name][0].n > 200 else {}

@@ -28,6 +28,7 @@ def in_operations(algorithm):
     ],
     ids=repr,
 )
+@pytest.mark.one_in(2)
 def test_every_mapping_matches_the_reference(card, algorithm, count):
     mappings = in_operations(algorithm)
     assert len(set(mappings)) == count

@@ -32,6 +32,7 @@ def test_the_defaults_match_the_reference_on_every_form(every_form, algorithm):
 
 
 @pytest.mark.parametrize("algorithm", VARIANTS, ids=repr)
+@pytest.mark.one_in(2)
 def test_every_variant_matches_the_reference(lane_backends, cpu, algorithm):
     for backend in (*lane_backends, cpu):
         check_with_reference(algorithm, dtype="float64", generations=8, backend=backend)

@@ -9,7 +9,8 @@ from tests.experiments.test_paper import read_csv
 from tests.support.common import ROOT, run_python
 
 
-def test_the_quick_run(backend, tmp_path):
+def test_the_quick_run(hard_working_backend, tmp_path):
+    backend = hard_working_backend
     flags = ["--quick", "--out", tmp_path, "--backend", backend.name]
     done = run_python("-m", "experiments.survey", *flags, cwd=ROOT)
     assert (done.returncode, done.stderr) == (0, "")

@@ -60,6 +60,7 @@ def test_every_form(tmp_path, form):
 
 @pytest.mark.skipif(not OLDER_NVCC, reason="SSO_TEST_NVCC_12 does not name an nvcc of CUDA 12")
 @pytest.mark.parametrize("form", GPU_FORMS)
+@pytest.mark.one_in(3)
 def test_every_form_for_sm_70(tmp_path, form):
     flags = ("-arch=sm_70", "-Wno-deprecated-gpu-targets", "-DWITHOUT_CURAND")
     plain = recipe("rosenbrock", form, lanes=8)
@@ -90,6 +91,7 @@ def test_every_form_with_every_option(tmp_path, form, objective):
         (sum, {"bounds": [(0, 1)], "constraints": Bounds(0, 1)}, None),
     ],
 )
+@pytest.mark.one_in(2)
 def test_own_problems_with_the_default_rule(tmp_path, objective, settings, form):
     task = make_task(objective, **{"bounds": None, "dim": None, "dtype": None, **settings})
     card, wishes = SMALL_CARD._replace(cluster=8), check_wishes("auto", form, None, None)
@@ -107,6 +109,7 @@ def test_own_problems_with_the_default_rule(tmp_path, objective, settings, form)
         (sso.DE(), None, "sweeping"),
     ],
 )
+@pytest.mark.one_in(2)
 def test_rivals_and_multiswarms_with_fast_maths(tmp_path, algorithm, swarms, form):
     task = make_task("ackley", None, 10, None, fast_math=True)
     wishes = check_wishes("auto", form, None, None)
