@@ -147,3 +147,15 @@ def test_the_report_counts_bad_runs_and_keeps_text_as_text(tmp_path):
     assert r"50\% \$x\_\{\$ (U+4E2D)" in (tmp_path / "tables/summary.tex").read_text()
     for name in ("convergence", "boxes", "time_to_target"):
         assert (tmp_path / f"figures/{name}.png").stat().st_size
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error")
+def test_a_report_of_extreme_values(tmp_path):
+    objectives = [
+        {"name": lambda x, scale=scale: scale * (1 + 0 * x[:, 0]), "label": str(scale)}
+        for scale in (1.7e308, 0, -np.inf)
+    ]
+    found = sso.sweep(IN_PYTHON | {"objective": objectives, "pop": [2, 3]}, tmp_path)
+    assert found.statuses == {"ok": 16, "not finite": 8}
+    assert (tmp_path / "figures/boxes.png").stat().st_size

@@ -94,7 +94,9 @@ def test_damage_costs_only_the_damaged_cell(out, unbroken):
 
 def test_added_levels_and_runs_compute_only_what_is_new(out, unbroken, tmp_path):
     quickly(TINY | {"runs": 1, "seed": 2}, out)
+    (out / "report.md").write_text("# Study\n\nOf one run.")
     assert quickly(TINY | {"runs": 1, "seed": [2, 1], "cw": [0.3, 0.1]}, out).computed == 3
+    assert "Of one run" not in (out / "report.md").read_text()
     assert quickly(SIX, out).computed == 6
     assert quickly(SIX, out).computed == 0
     assert values_of(out) == unbroken

@@ -123,6 +123,11 @@ def _compute(
         return 0
     from tqdm import tqdm
 
+    if (folder.path / REPORT).exists():
+        save(
+            folder.path / REPORT,
+            "# Study\n\nIt has changed. The next sweep to end reports again.\n",
+        )
     shown = progress and sys.stderr is not None and sys.stderr.isatty()
     due = time.monotonic() + _LEAST_SECONDS_BETWEEN_RESULTS
     with (
@@ -173,10 +178,6 @@ def _publish(plan: Plan, folder: Folder, report: bool) -> tuple[Tally, bool]:
 
             write_report(plan, folder, tally)
             return tally, True
-        if tally.cells["pending"] and (folder.path / REPORT).exists():
-            save(
-                folder.path / REPORT, "# Study\n\nIts report is written once no cell is pending.\n"
-            )
     return tally, False
 
 

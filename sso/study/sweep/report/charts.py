@@ -24,6 +24,7 @@ MOST_PANELS, MOST_SERIES = 12, 8
 
 _MOST_RUNS_IN_A_CURVE = 100
 _POINTS = 200
+_LARGEST_DRAWN = 1e100  # an axis overflows near the largest float, which serves as a penalty
 
 
 class Series(NamedTuple):
@@ -79,7 +80,7 @@ def _curves(plan: Plan, groups: Groups, problem: str, variant: str) -> Result:
             effort, maximize = cell.history_generations.astype(np.float64), cell.maximize
             if plan.study.subject == "objective":
                 effort = (effort + 1) * (cell.run_nfev[0] / (cell.run_nit[0] + 1))
-            parts.append((cell.history[:room].astype(np.float64), effort))
+            parts.append((_drawable(cell.history[:room]), effort))
             room -= len(cell.history)
     longest = max((effort for _, effort in parts), key=lambda effort: effort[-1])
     # Most of the gain comes early, so those samples lie closer.
@@ -105,15 +106,19 @@ def _draw_boxes(axes: "Axes", series: list[Series], effort: str) -> None:
             ("boxprops", "whiskerprops", "capprops", "medianprops"), line
         )
         axes.boxplot(
-            group.values, positions=[number + 1], widths=0.6, flierprops={"ms": 3}, **parts
+            _drawable(group.values),
+            positions=[number + 1],
+            widths=0.6,
+            flierprops={"ms": 3},
+            **parts,
         )
     if drawn:
-        fit_scale(axes, [Result(history=each.group.values) for each in drawn])
+        fit_scale(axes, [Result(history=_drawable(each.group.values)) for each in drawn])
     axes.set_xlabel("Variant")
 
 
 def _draw_time_to_target(axes: "Axes", series: list[Series], effort: str) -> None:
-    medians = [np.median(each.group.values) for each in series if len(each.group.values)]
+    medians = [np.median(_drawable(each.group.values)) for each in series if len(each.group.values)]
     is_set = any(each.group.reached is not None for each in series)
     target = float(np.median(medians)) if medians else np.nan
     for number, group, curves in series:
@@ -131,6 +136,11 @@ def _draw_time_to_target(axes: "Axes", series: list[Series], effort: str) -> Non
     axes.set_ylim(-0.03, 1.03)
     axes.set_xlabel("Evaluations to the target" if is_set else f"{effort} to {target:.4g}")
     axes.locator_params("x", nbins=4)
+
+
+def _drawable(values: Values) -> Values:
+    clipped = np.clip(values.astype(np.float64), -_LARGEST_DRAWN, _LARGEST_DRAWN)
+    return np.where(np.isfinite(values), clipped, values)
 
 
 def _wrapped(name: str) -> str:

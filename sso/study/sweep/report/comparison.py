@@ -29,7 +29,8 @@ def rank(groups: Groups) -> Ranking | None:
     """None if there are too many to compare."""
     if groups.count("problem") * groups.count("variant") > MOST_GROUPS:
         return None
-    medians = {(g.problem, g.variant): float(np.median(g.scores)) for g in groups if g.ended}
+    with np.errstate(over="ignore"):
+        medians = {(g.problem, g.variant): float(np.median(g.scores)) for g in groups if g.ended}
     problems, variants = (list(dict.fromkeys(name[k] for name in medians)) for k in (0, 1))
     ranking = Ranking(problems, variants, medians)
     if (table := _complete_rows(ranking)).size:
