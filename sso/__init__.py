@@ -54,8 +54,7 @@ from sso.study.sweep.outcome import SweepResult
 from sso.study.sweep.stored import read_cells
 from sso.study.sweep.study import Study
 from sso.study.sweep.sweep import sweep
-
-__version__ = "0.1.0"
+from sso.version import __version__
 
 __all__ = [
     "ACO",
@@ -105,6 +104,7 @@ __all__ = [
     "SweepResult",
     "Tabu",
     "Weierstrass",
+    "__version__",
     "advise",
     "choose_backend",
     "evaluate",

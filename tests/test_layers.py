@@ -19,7 +19,7 @@ def imports(path):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield node.module
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 def test_imports_point_downwards():
@@ -28,11 +28,14 @@ def test_imports_point_downwards():
         if layer.startswith("__"):
             continue
         allowed = SHARED | {layer} | BELOW.get(layer, set())
-        used = {name.split(".")[1] for name in imports(path) if name.startswith("sso.")}
+        # The package itself imports every layer.
+        used = {(name + ".").split(".")[1] for name in imports(path) if name.split(".")[0] == "sso"}
         assert used <= allowed, path
 
 
 def test_one_module_imports_pycuda():
     sources = (ROOT / "sso").rglob("*.py")
-    users = [path.name for path in sources if any("pycuda" in name for name in imports(path))]
+    users = [
+        path.name for path in sources if any(name.startswith("pycuda") for name in imports(path))
+    ]
     assert users == ["cuda.py"]

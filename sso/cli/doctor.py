@@ -7,7 +7,6 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sso import __version__
 from sso.cli.output import FAILED, print_json, print_table
 from sso.errors import BackendError, SsoError
 from sso.runtime import cache
@@ -17,6 +16,7 @@ from sso.runtime.driver import find_driver
 from sso.runtime.probe import run_probe
 from sso.runtime.sources import KERNELS
 from sso.runtime.toolkit import find_toolkit
+from sso.version import __version__
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,15 @@ import argparse
 import dataclasses
 from typing import Any
 
-from sso import QAP, TSP, Golomb, Knapsack, Perceptron, Weierstrass
 from sso.cli.output import print_json, print_table
 from sso.continuous.algorithms import ALGORITHMS
 from sso.continuous.objectives import load_objective, objective_names
+from sso.discrete.problems.golomb import Golomb
+from sso.discrete.problems.knapsack import Knapsack
+from sso.discrete.problems.perceptron import Perceptron
+from sso.discrete.problems.qap import QAP
+from sso.discrete.problems.tsp import TSP
+from sso.discrete.problems.weierstrass import Weierstrass
 from sso.discrete.solvers import SEARCHES
 from sso.errors import SettingError
 from sso.result import plain

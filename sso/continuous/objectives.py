@@ -76,7 +76,11 @@ def load_objective(objective: ObjectiveLike) -> Objective:
     """By a built-in's name, by the path of a .cu file, or from CUDA C."""
     is_word = isinstance(objective, str) and objective.isalnum()  # the usual case, quickly
     if not is_word and (is_source_path(objective) or is_source_text(objective)):
-        return _parse(load_source(objective))
+        try:
+            return _parse(load_source(objective))
+        except SettingError:
+            _refuse_an_instance(os.fspath(objective))
+            raise
     if callable(objective):
         raise SettingTypeError("here the objective must be CUDA C, and not a Python function")
     if not isinstance(objective, str):
@@ -87,8 +91,16 @@ def load_objective(objective: ObjectiveLike) -> Objective:
     try:
         return _parse(read_source(f"{_FOLDER}{os.sep}{objective}.cu"))
     except ValueError:
+        _refuse_an_instance(objective)
         one_of("objective", objective, objective_names())
         raise
+
+
+def _refuse_an_instance(word: str) -> None:
+    if re.fullmatch(r".*\.(a?tsp|dat|txt|gz)|(golomb|ppp|weierstrass):\w+", word):
+        raise SettingError(
+            f"{word} is no objective; an instance is for `solve`, or for a study's `problem`"
+        ) from None
 
 
 def python_objective() -> Objective:

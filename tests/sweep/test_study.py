@@ -104,7 +104,6 @@ def test_a_file_means_the_same_however_it_was_saved(tmp_path, data):
         (TEXT + "pop = []", "pop has no levels"),
         (TEXT + "pop = [5, 5.0]", "the level 5.0 twice"),
         (TEXT + 'problem = "golomb:5"', "not both"),
-        ('objective = "berlin52.tsp"', "write problem ="),
         ('objective = "a\\u0000.cu"', "is no path"),
         ('problem = "none/*.tsp"', "no file matches"),
         ('objective = "missing.py:f"', "missing.py is not a file"),
@@ -120,6 +119,8 @@ def test_a_mistake_in_the_file_is_named(tmp_path, data, message):
     ("change", "message"),
     [
         ({"objective": ["sphere", "akley"]}, "Did you mean 'ackley'"),
+        ({"objective": ["golomb:8"]}, "an instance is for `solve`, or for a study's `problem`"),
+        ({"objective": "data/berlin52.tsp"}, "an instance is for `solve`"),
         ({"objective": "missing.cu"}, "cannot read .*missing.cu"),
         ({"cw": [0.1, 0.7]}, "cw 0.7.*cumulative"),
         ({"dim": [3, 0]}, "dim must be at least 1"),

@@ -3,7 +3,6 @@
 import os
 from typing import Any, NamedTuple
 
-import sso
 from sso.checkpoint_file import short_digest
 from sso.continuous.algorithms import Algorithm
 from sso.continuous.objectives import Objective
@@ -13,6 +12,7 @@ from sso.runtime.cpu import CpuBackend
 from sso.runtime.cuda import CudaBackend
 from sso.runtime.render import bare_code
 from sso.runtime.sources import KERNELS, TEMPLATES, read_source
+from sso.version import __version__
 
 COSTS = {
     name: KERNELS / "costs" / f"{name}.cu" for name in ("linear", "quadratic", "trigonometric")
@@ -91,4 +91,4 @@ def kernels_key() -> str:
     """Of the engines' code, without comments and layout, and so the same in every installation."""
     files = sorted(path for folder in _ENGINE_FOLDERS for path in (KERNELS / folder).rglob("[!.]*"))
     paths = [*(path for path in files if path.suffix in _SOURCES), TEMPLATES / "swarm.cu.j2"]
-    return short_digest(sso.__version__, ["".join(read_source(str(p)).code.split()) for p in paths])
+    return short_digest(__version__, ["".join(read_source(str(p)).code.split()) for p in paths])

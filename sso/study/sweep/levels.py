@@ -3,7 +3,6 @@
 import ast
 import json
 import os
-import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -134,8 +133,6 @@ class LevelMaker:
             parts = value if isinstance(value, list) else [value]
             arrays = tuple(self._array(part) for part in parts)
             return Level(label_of(parts), arrays, lasting_fingerprint(arrays))
-        if name == "objective" and _names_an_instance(value):
-            raise SettingError(f"{value} is no objective; for an instance, write problem = ...")
         if self._is_file(name, value):
             return Level(os.path.normpath(value), self.path_of(value))
         is_data = name != "backend" and (callable(value) or name in ("constraints", "args"))
@@ -166,11 +163,6 @@ class LevelMaker:
         # Comments and layout are no change.
         code = [ast.unparse(ast.parse(each.read_bytes())) for each in paths if each.suffix == ".py"]
         return Level(f"{os.path.normpath(given)}:{name}", file.get(name), short_digest(code))
-
-
-def _names_an_instance(value: Any) -> bool:
-    pattern = r".*\.(a?tsp|dat|txt|gz)|(golomb|ppp|weierstrass):\w+"
-    return isinstance(value, str) and re.fullmatch(pattern, value) is not None
 
 
 def _is_pair(given: Any) -> bool:

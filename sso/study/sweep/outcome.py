@@ -17,6 +17,8 @@ class SweepResult(Record):
         lines = [f"{cells} and {runs}: {', '.join(states)}, in {_duration(self.seconds)}"]
         if left_out := [f"{n:,} {status}" for status, n in self.statuses.items() if status != "ok"]:
             lines.append(f"runs that enter no mean: {', '.join(left_out)}")
+        if self.pending:
+            lines.append("the pending cells are other shards'; merge any that wrote elsewhere")
         if self.first_error:
             lines.append(f"first failure: {self.first_error}")
         lines += [f"{name}: {self[name]}" for name in ("results", "report") if self[name]]

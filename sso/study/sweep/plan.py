@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-import sso
 from sso.checkpoint_file import short_digest
 from sso.checks import whole_number
 from sso.errors import BackendError, SettingError, SizeError, SsoError
@@ -21,6 +20,7 @@ from sso.study.sweep.journal import Fields
 from sso.study.sweep.ledger import Ledger, Standing
 from sso.study.sweep.orders import Order
 from sso.study.sweep.study import Study
+from sso.version import __version__
 
 MOST_RUNS = 20_000_000  # in all
 
@@ -41,7 +41,7 @@ class Plan:
     @property
     def opening(self) -> Fields:
         kernels = {"kernels": self.kernels, "files": self.engines}
-        return {"cuda-sso": sso.__version__, "drawn_seed": self.seed, **kernels}
+        return {"cuda-sso": __version__, "drawn_seed": self.seed, **kernels}
 
     @cached_property
     def cards(self) -> Sequence[Card]:

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import sso
 from sso.files import save
 from sso.study.sweep.folder import MANIFEST, RESULTS, Folder
 from sso.study.sweep.journal import FORMAT, VERSION
@@ -14,6 +13,7 @@ from sso.study.sweep.keywords import RESULT_COLUMNS
 from sso.study.sweep.ledger import Ledger, Standing
 from sso.study.sweep.plan import Plan
 from sso.study.tables import csv_rows
+from sso.version import __version__
 
 OK, INFEASIBLE, NOT_FINITE, FAILED = STATUSES = "ok", "infeasible", "not finite", "failed"
 
@@ -85,7 +85,7 @@ def _manifest(plan: Plan, cells: Counter[str]) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "version": VERSION,
-        "cuda-sso": sso.__version__,
+        "cuda-sso": __version__,
         "cells": dict(cells),
         "hardware": [{"backend": name, "device": device} for name, device in plan.ledger.machines],
         "sources": plan.sources,

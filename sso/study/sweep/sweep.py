@@ -75,7 +75,7 @@ def sweep(
     if workers or scheduler is not None:
         import_distributed()
     if out is None and not dry_run:
-        raise SettingError("a sweep needs a folder to write: give out")
+        raise SettingError("a sweep needs a folder to write; name one as out (--out DIR)")
     folder = None if out is None else Folder(out)
     others = [Folder(path) for path in ([merge] if isinstance(merge, str | os.PathLike) else merge)]
     for other in others:

@@ -3,7 +3,6 @@
 import importlib.util
 import warnings
 
-import sso
 from sso.study.report import Report, Section
 from sso.study.sweep.folder import MANIFEST, REPORT, Folder
 from sso.study.sweep.plan import Plan
@@ -12,6 +11,7 @@ from sso.study.sweep.report.comparison import pairs_section, rank, ranks_section
 from sso.study.sweep.report.groups import Groups
 from sso.study.sweep.report.summary import summary_section
 from sso.study.sweep.results import STATUSES, Tally
+from sso.version import __version__
 
 _PREFACE = """\
 A problem is an objective or an instance, with its size and data. A variant is an algorithm with its
@@ -23,7 +23,7 @@ def write_report(plan: Plan, folder: Folder, tally: Tally) -> None:
         "Cells": f"{len(plan.study):,}, of which {tally.cells['failed']:,} failed",
         "Runs": ", ".join(f"{tally.runs[status]:,} {status}" for status in STATUSES),
         "Hardware": "; ".join(f"{name} on {device}" for name, device in plan.ledger.machines),
-        "Version": f"cuda-sso {sso.__version__}, kernels {plan.kernels}; {MANIFEST} has each hash",
+        "Version": f"cuda-sso {__version__}, kernels {plan.kernels}; {MANIFEST} has each hash",
     }
     if tally.first_error:
         record["First failure"] = tally.first_error
