@@ -4,39 +4,27 @@ import os
 import re
 import signal
 import sqlite3
-import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from sso.checks import flag, whole_number
 from sso.errors import SettingError, SettingTypeError, StudyError
-from sso.files import save
 from sso.pacing import Terminated, raise_terminated
-from sso.study.python_files import modules_beside
 from sso.study.sweep.estimate import estimate_seconds
 from sso.study.sweep.folder import REPORT, RESULTS, Folder, Shard
-from sso.study.sweep.journal import Journal
-from sso.study.sweep.local import run_here
-from sso.study.sweep.orders import Order, forget_checkpoint
 from sso.study.sweep.outcome import SweepResult
 from sso.study.sweep.plan import Plan
-from sso.study.sweep.results import Tally, write_results
+from sso.study.sweep.running import compute, publish
 from sso.study.sweep.study import Study
 from sso.study.sweep.workers import (
     MOST_WORKERS,
     import_distributed,
-    joined_cluster,
-    local_cluster,
-    worker_environments,
 )
 
 PathLike = str | os.PathLike[str]
-
-_LEAST_SECONDS_BETWEEN_RESULTS = 2
-_SHARE_FOR_RESULTS = 0.05  # of the time, while the sweep runs
 
 
 def sweep(
@@ -102,83 +90,17 @@ def sweep(
             folder.take_in(journal)
         plan.check_journals([folder])  # another sweep may have ended since
         try:
-            computed = _compute(plan, folder, workers, scheduler, progress)
+            computed = compute(plan, folder, workers, scheduler, progress)
         except KeyboardInterrupt:
-            _publish(plan, folder, report=False)
+            publish(plan, folder, report=False)
             raise
-        tally, has_report = _publish(plan, folder, report)
+        tally, has_report = publish(plan, folder, report)
     result |= {name: tally.cells[name] for name in ("finished", "failed", "pending")}
     result.update(computed=computed, statuses=dict(tally.runs), first_error=tally.first_error)
     result.results = str(folder.path / RESULTS)
     result.report = str(folder.path / REPORT) if has_report else None
     result.seconds = time.perf_counter() - started
     return result
-
-
-def _compute(
-    plan: Plan, folder: Folder, workers: int | None, scheduler: Any, progress: bool
-) -> int:
-    count = sum(1 for _ in plan.pending())
-    if count == 0:
-        return 0
-    from tqdm import tqdm
-
-    if (folder.path / REPORT).exists():
-        save(
-            folder.path / REPORT,
-            "# Study\n\nIt has changed. The next sweep to end reports again.\n",
-        )
-    shown = progress and sys.stderr is not None and sys.stderr.isatty()
-    due = time.monotonic() + _LEAST_SECONDS_BETWEEN_RESULTS
-    with (
-        closing(Journal(folder.journal_for(plan.shard), plan.opening)) as journal,
-        _lines(plan, workers and min(workers, count), scheduler) as lines,
-    ):
-        for order, line in tqdm(lines, total=count, unit=" cells", leave=False) if shown else lines:
-            journal.append(line)
-            forget_checkpoint(order, line)
-            if (now := time.monotonic()) >= due:
-                _publish(plan, folder, report=False)
-                pause = (time.monotonic() - now) / _SHARE_FOR_RESULTS
-                due = now + max(_LEAST_SECONDS_BETWEEN_RESULTS, pause)
-    return count
-
-
-@contextmanager
-def _lines(
-    plan: Plan, workers: int | None, scheduler: Any
-) -> Iterator[Iterator[tuple[Order, bytes]]]:
-    orders = (plan.order_for(cell, runs) for cell, runs in plan.pending())
-    with ExitStack() as stack:
-        if not workers and scheduler is None:
-            yield stack.enter_context(closing(run_here(orders)))
-            return
-        from sso.study.sweep.cluster import run_on
-        from sso.study.sweep.parcels import sent_whole
-
-        if workers:
-            cards = len(plan.cards) if plan.may_use_gpu else 0
-            scheduler = stack.enter_context(local_cluster(worker_environments(workers, cards)))
-        elif not isinstance(scheduler, import_distributed().Client):
-            scheduler = stack.enter_context(joined_cluster(scheduler))
-        files = plan.study.python_files.values()
-        stack.enter_context(sent_whole(each for file in files for each in modules_beside(file)))
-        yield run_on(scheduler, orders)
-
-
-def _publish(plan: Plan, folder: Folder, report: bool) -> tuple[Tally, bool]:
-    """From the journals of all shards."""
-    with folder.writing_results():
-        plan.check_journals([folder])
-        tally = write_results(plan, folder)
-        if report and not tally.cells["pending"]:
-            from sso.study.sweep.report.writing import (
-                write_report,
-            )  # SciPy takes a second to import
-
-            write_report(plan, folder, tally)
-            return tally, True
-    return tally, False
 
 
 def _as_study(study: Any) -> Study:
