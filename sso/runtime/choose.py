@@ -1,5 +1,7 @@
 """Turns the `backend` argument into a back end, which is then kept for later calls."""
 
+import os
+import threading
 import warnings
 from functools import cache
 
@@ -12,6 +14,17 @@ from sso.runtime.driver import NoGpuError
 
 BACKEND_NAMES = ("auto", "cuda", "cpu")
 
+# `cache` alone lets threads that ask at once each make a back end, with its own modules and memory.
+_choosing = threading.Lock()
+
+
+def _unlock_in_child() -> None:
+    global _choosing
+    _choosing = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_unlock_in_child)
+
 
 def choose_backend(choice: str | Backend = "auto", threads: int | None = None) -> Backend:
     """`threads` applies if the choice comes to the CPU."""
@@ -22,6 +35,11 @@ def choose_backend(choice: str | Backend = "auto", threads: int | None = None) -
     name = one_of("backend", choice, BACKEND_NAMES)
     if threads is not None:
         threads = whole_number("threads", threads, 1)
+    with _choosing:
+        return _named(name, threads)
+
+
+def _named(name: str, threads: int | None) -> Backend:
     if name == "cuda":
         try:
             return _cuda()

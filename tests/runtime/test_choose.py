@@ -1,7 +1,11 @@
 """Which back end is chosen, and what is said when one cannot be had."""
 
 import ctypes
+import functools
 import shutil
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -43,6 +47,39 @@ def test_auto_warns_of_a_gpu_that_it_cannot_use(without_driver, monkeypatch):
     monkeypatch.setattr(driver, "_card_is_fitted", lambda: True)
     with pytest.warns(sso.GpuUnusableWarning, match="libcuda.so.1.*install its driver"):
         assert sso.minimize("sphere", dim=4).backend == "cpu"
+
+
+@pytest.mark.parametrize("name", ["cuda", "auto"])
+def test_threads_that_ask_at_once_share_one_card(monkeypatch, name):
+    def slow_card():
+        time.sleep(0.05)  # as the probe's compile, during which the others ask
+        return object()
+
+    def ask(_):
+        all_ready.wait()
+        return sso.choose_backend(name)
+
+    monkeypatch.setattr(choose, "CudaBackend", slow_card)
+    for cached in ("_cuda", "_cuda_if_usable"):
+        monkeypatch.setattr(choose, cached, functools.cache(getattr(choose, cached).__wrapped__))
+    all_ready = threading.Barrier(4)
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(ask, range(4)))) == 1
+
+
+def test_a_fork_while_another_thread_chooses_can_choose_too():
+    script = """
+import os, signal, sso
+from sso.runtime import choose
+
+choose._choosing.acquire()
+if os.fork() == 0:
+    signal.alarm(30)
+    print(sso.choose_backend("cpu").name, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert run_script(script) == "cpu\n"
 
 
 def test_a_missing_compiler_names_the_fix(monkeypatch, tmp_path):
