@@ -1,0 +1,1 @@
+constexpr real CENTRE = 1.5;

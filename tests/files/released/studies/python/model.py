@@ -1,0 +1,2 @@
+def cost(x, centre):
+    return abs(x - centre).max()
