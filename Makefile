@@ -3,10 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 
-# The same order as sso/runtime/toolkit.py. PyCUDA is built only where it can be used.
+# The same order as sso/runtime/compilers.py. PyCUDA is built only where it can be used.
 NVCC := $(firstword $(wildcard $(addsuffix /bin/nvcc,$(CUDA_HOME) $(CUDA_PATH) $(CUDA_ROOT))) \
 	$(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc /opt/cuda/bin/nvcc))
-CARD := $(if $(NVCC),$(shell nvidia-smi -L 2>/dev/null | grep '^GPU'))
+GPU := $(if $(NVCC),$(shell nvidia-smi -L 2>/dev/null | grep '^GPU'))
 
 .PHONY: run test paper lint install
 
@@ -24,7 +24,7 @@ lint: $(VENV)/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-install: $(VENV)/.installed $(if $(CARD),$(VENV)/.gpu)
+install: $(VENV)/.installed $(if $(GPU),$(VENV)/.gpu)
 
 $(VENV)/.installed: setup.cfg pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("cuda-sso needs Python 3.10 or later; name one with: make PYTHON=python3.12")'

@@ -10,10 +10,10 @@ from experiments.timing import new_parser, our_seconds, run_script, show, swarm_
 from experiments.workloads import WORKLOADS, Workload
 from sso.continuous.layout import round_keys
 from sso.runtime.cuda import import_pycuda
-from sso.runtime.render import Recipe
+from sso.runtime.render import KernelSource
 from sso.study.tables import Cell
 
-PHILOX_RATE = Recipe.of("plain.cu.j2", real="float", file="experiments/philox_rate.cu")
+PHILOX_RATE = KernelSource.of("plain.cu.j2", real="float", file="experiments/philox_rate.cu")
 
 _COPY_BYTES = 2**30
 _TRIES = 5

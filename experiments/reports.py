@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import sso
-from sso.checks import whole_number
-from sso.seeds import LARGEST_SEED
+from sso.checks import LARGEST_SEED, whole_number
 from sso.study.report import Report, Section
 
 

@@ -34,7 +34,7 @@ def split_seconds(workload: Workload, count: int, backend: sso.CudaBackend) -> f
                 grid = (launch.kernel, launch.blocks, launch.threads)
                 for swarm, stream in zip(swarms, streams, strict=True):
                     assert isinstance(swarm.module, CudaModule)
-                    swarm.module.launch(*grid, swarm.arguments_for(launch), stream)
+                    swarm.module.launch(*grid, swarm.arguments_for(launch), stream=stream)
                 join()
             backend.synchronize()
 

@@ -20,7 +20,7 @@ from sso.continuous.engines.plan import Plan
 from sso.continuous.job import Job
 from sso.continuous.swarm import place_swarm
 from sso.files import check_writable, save
-from sso.runtime.render import Recipe
+from sso.runtime.render import KernelSource
 
 _PLAUSIBLE = 2.5  # times the best estimate
 
@@ -67,7 +67,7 @@ def compare(workloads: list[Workload], rivals: int) -> list[dict[str, Any]]:
     backend = sso.CudaBackend()
     jobs = {workload: contenders(workload, backend, rivals) for workload in workloads}
 
-    def build(recipe: Recipe) -> None:
+    def build(recipe: KernelSource) -> None:
         with backend.active():
             backend.load(recipe)
 

@@ -1,12 +1,14 @@
-"""Argument checks whose messages name the argument."""
+"""Argument checks whose messages name the argument, and the choice of a seed."""
 
 import difflib
 import numbers
+import os
 from collections.abc import Collection
+from typing import TypeAlias
 
 import numpy as np
 
-from sso.errors import SettingError, SettingTypeError
+from sso.errors import SettingError, SettingTypeError, SizeError
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
@@ -62,3 +64,23 @@ def one_of(kind: str, name: object, known: Collection[str]) -> str:
     nearest = difflib.get_close_matches(name.lower(), spelled, n=1)
     hint = f" Did you mean {spelled[nearest[0]]!r}?" if nearest else ""
     raise SettingError(f"unknown {kind} {name!r}.{hint} Choose from: {choices}")
+
+
+LARGEST_SEED = 2**64 - 1
+RUN_INDICES = 2**32
+
+Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
+
+
+def choose_seed(given: Seed, stored: int | None = None) -> int:
+    """The user's, or else a checkpoint's, or else a new one. A NumPy generator gives one."""
+    seed = stored if given is None else given
+    if seed is None or hasattr(seed, "bytes"):
+        drawn = getattr(seed, "bytes", os.urandom)(8)
+        return int.from_bytes(drawn, "little") >> 11  # 53 bits, which every JSON reader keeps
+    return whole_number("seed", seed, 0, LARGEST_SEED)
+
+
+def check_run_indices(runs: int, first_run: int) -> None:
+    if first_run + runs > RUN_INDICES:
+        raise SizeError(f"first_run + runs must be at most {RUN_INDICES:,}")

@@ -57,4 +57,4 @@ class StudyWarning(UserWarning):
 
 
 class LaunchRefusedError(BackendError):
-    """The card would not start a kernel, and is still usable."""
+    """The GPU would not start a kernel, and is still usable."""

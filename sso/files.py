@@ -1,13 +1,33 @@
-"""Writes files so that a reader, or a crash, never meets half of one."""
+"""Reads users' text, and writes files so that a reader, or a crash, never meets half of one."""
 
+import math
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+from charset_normalizer import from_bytes
 
 from sso.errors import SettingError
+
+# Our formats are ASCII but for names and comments, so the first encoding that decodes is right,
+# and statistics of languages could only mislead.
+_DECODING: dict[str, Any] = {
+    "cp_isolation": ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"],
+    "preemptive_behaviour": False,
+    "threshold": math.inf,
+    "language_threshold": math.inf,
+    "steps": 1,
+    "chunk_size": 1,
+}
+
+
+def read_text(source: Path | bytes) -> str:
+    """The text of a file, or of its bytes, with any kind of line end as a newline."""
+    data = source if isinstance(source, bytes) else source.read_bytes()
+    return str(from_bytes(data, **_DECODING).best()).replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager

@@ -1,16 +1,24 @@
-"""The result of an optimization."""
+"""The result of any search: how it is assembled from the device's arrays, and shown."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sso.errors import SettingError
 from sso.figures import draw_convergence, new_axes
-from sso.summary import brief, statistics_of
+from sso.stopping import Stopping
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+HISTORY_CAPACITY = 1025  # slots for each run, used as `record_history` in the kernels says
+
+# Why the device stopped a run, by the code that it records. 0 is a run that could go on.
+STOP_REASONS = (None, "target", "optimum", "local_optimum", "patience", "max_evals")
 
 
 class Record(dict[str, Any]):
@@ -82,3 +90,188 @@ def plain(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return value
+
+
+class RunStatus(NamedTuple):
+    """What the device records of each run. The host reads it, and never works it out."""
+
+    generations: NDArray[Any]  # the last one that the run has done
+    evaluations: NDArray[Any]
+    stopped_by: NDArray[Any]  # an index into STOP_REASONS
+    population: NDArray[Any] | None = None  # the live one, if the algorithm reports it
+
+    @property
+    def stopped(self) -> NDArray[np.bool_]:
+        return self.stopped_by.astype(np.bool_)
+
+
+def assemble(
+    status: RunStatus,
+    run_x: NDArray[Any],
+    run_fun: NDArray[Any],
+    run_violation: NDArray[Any] | None,
+    history: tuple[NDArray[Any], NDArray[np.int64]],
+    rule: str,
+    description: Mapping[str, Any],
+) -> Result:
+    """A result from a row for each run, in the user's terms. `judge` completes it.
+
+    `rule` ended the runs that the device did not stop. `history` comes from `read_history`, and
+    `description` has the fields that say what ran, `maximize` among them.
+    """
+    runs = len(run_fun)
+    best = best_run(flip_if(description["maximize"], run_fun), run_violation)
+    nit, nfev = status.generations.astype(np.int64), status.evaluations.astype(np.int64)
+    rules, to_target = [rule] * runs, np.full(runs, math.nan)
+    if np.count_nonzero(status.stopped_by):
+        rules = [STOP_REASONS[code] or rule for code in status.stopped_by.tolist()]
+        to_target = np.where(status.stopped_by == STOP_REASONS.index("target"), nfev, to_target)
+    result = Result(
+        x=run_x[best].copy(),
+        fun=run_fun.item(best),
+        nit=nit.item(best),
+        nfev=nfev.item(best),
+        success=None,
+        message=None,
+        stopped_by=rule if rule == "interrupt" else rules[best],
+        interrupted=rule == "interrupt",
+        history=history[0],
+        history_generations=history[1],
+        run_x=run_x,
+        run_fun=run_fun,
+        run_stopped_by=rules,
+    )
+    if run_violation is None:
+        result["run_feasible"] = np.ones(runs, np.bool_)
+    else:
+        result["violation"], result["run_violation"] = run_violation.item(best), run_violation
+        result["run_feasible"] = run_violation == 0
+    result.update(description, run_nit=nit, run_nfev=nfev, run_evals_to_target=to_target)
+    return result
+
+
+def judge(result: Result, stopping: Stopping, fault: str) -> None:
+    """Sets `success` and `message`. `fault` says what is wrong with the best point, if anything."""
+    ending = stopping.ending_of(result)
+    result["success"] = not fault and result["stopped_by"] not in ("interrupt", "callback")
+    result["message"] = f"{fault} {ending}" if fault else ending
+
+
+def flip_if(maximize: bool, values: Any) -> Any:
+    """Engines always minimize. This turns their values into the user's, and back."""
+    return -values if maximize else values
+
+
+def best_run(values: NDArray[Any], violations: NDArray[Any] | None) -> int:
+    """The lowest by the feasibility rules. NaN is worst, and a tie goes to the first."""
+    if violations is None or not np.count_nonzero(violations):
+        best = int(values.argmin())
+        if not math.isnan(values.item(best)):
+            return best
+        violations = np.zeros_like(values)
+    return int(np.lexsort((np.where(violations == 0, values, 0), violations))[0])
+
+
+def history_slots(generations: int) -> int:
+    return min(generations + 1, HISTORY_CAPACITY)
+
+
+def sampled_generations(generations: int) -> NDArray[np.int64]:
+    """Those that are still in the slots. Generation g lies in slot g % HISTORY_CAPACITY."""
+    stride = 1 << (generations // HISTORY_CAPACITY).bit_length()
+    return np.arange(0, generations + 1, stride, dtype=np.int64)
+
+
+def read_history(
+    slots: NDArray[Any], final: NDArray[Any], generations: int
+) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    """Each run's best so far, and the generation of each sample. The last one is always there."""
+    sampled = sampled_generations(generations)
+    if generations < HISTORY_CAPACITY:
+        return slots[:, : generations + 1], sampled
+    history = slots[:, sampled % HISTORY_CAPACITY]
+    if sampled[-1] == generations:
+        return history, sampled
+    return np.column_stack([history, final]), np.append(sampled, generations)
+
+
+def statistics_of(result: Result) -> dict[str, float]:
+    values, feasible = result["run_fun"].astype(np.float64), result["run_feasible"]
+    counted = np.sort(values[feasible & np.isfinite(values)])[:: -1 if result["maximize"] else 1]
+    some = len(counted) > 0
+    return {
+        "runs": len(values),
+        "feasible": int(feasible.sum()),
+        "counted": len(counted),
+        "best": float(counted[0]) if some else math.nan,
+        "median": float(np.median(counted)) if some else math.nan,
+        "worst": float(counted[-1]) if some else math.nan,
+        "mean": float(counted.mean()) if some else math.nan,
+        "deviation": float(counted.std(ddof=1)) if len(counted) > 1 else math.nan,
+    }
+
+
+def brief(result: Result) -> str:
+    rows = [*_what_ran(result), *_what_was_found(result)]
+    width = max(len(name) for name, _ in rows)
+    return "\n".join(f"{name:{width}}  {text}" for name, text in rows)
+
+
+def _what_ran(result: Result) -> list[tuple[str, str]]:
+    problem = [result["objective"], f"{len(result['x'])} variables", result["dtype"]]
+    problem += ["maximized"] * result["maximize"]
+    problem += [] if result.get("shift") is None else [f"shift {result['shift']}"]
+    problem += ["fast maths"] * result.get("fast_math", False)
+    fewest, most = result["run_nfev"].min(), result["run_nfev"].max()
+    evaluations = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    form = "" if result["form"] == result["engine"] else f" ({result['form']})"
+    compiling = f"{result['compile_seconds']:.3g} s to compile or load"
+    runs = f"{len(result['run_fun'])} from seed {result['seed']}"
+    return [
+        ("problem", ", ".join(problem)),
+        *((name, _in_words(result[name])) for name in ("algorithm", "swarms") if result.get(name)),
+        ("runs", f"{runs}, {evaluations} evaluations each"),
+        ("back end", f"{result['backend']} on {result['device']}, {result['engine']} engine{form}"),
+        ("time", f"{result['seconds']:.3g} s, after {compiling}"),
+    ]
+
+
+def _in_words(settings: Mapping[str, Any]) -> str:
+    chosen = (f"{k} {value}" for k, value in settings.items() if k != "name" and value is not None)
+    return ", ".join([settings["name"], *chosen])
+
+
+def _what_was_found(result: Result) -> list[tuple[str, str]]:
+    # Reliabilities differ only in their last digits.
+    digits = 8 if result["dtype"] == "float32" else 12
+    fun = result["fun"]
+    rows = [("fun", str(fun) if isinstance(fun, int) else f"{fun:.{digits}g}")]
+    if "bound" in result:
+        gap = 100 * max(0, 1 - fun / result["bound"]) if result["bound"] else 0
+        rows.append(("LP bound", f"{result['bound']:.10g}, so within {gap:.3g}% of the optimum"))
+    if "constr" in result:
+        rows.append(("violation", f"{result['violation']:.6g}"))
+    if len(result["run_fun"]) > 1:
+        rows += _spread(statistics_of(result), digits)
+        reached = result["run_evals_to_target"][np.isfinite(result["run_evals_to_target"])]
+        if len(reached):
+            median = f"{np.median(reached):,.0f} evaluations"
+            rows.append(("target", f"{len(reached)} runs reached it, after a median of {median}"))
+    shown = 40 if result["x"].dtype.kind == "i" else 10
+    x = np.array2string(result["x"], precision=6, threshold=shown, edgeitems=3, max_line_width=200)
+    return [*rows, ("x", x), ("status", result["message"])]
+
+
+def _spread(found: dict[str, float], digits: int) -> list[tuple[str, str]]:
+    rows = []
+    if found["counted"] > 1:
+        rows += [
+            ("mean", f"{found['mean']:.{digits}g} (sample deviation {found['deviation']:.4g})"),
+            ("median", f"{found['median']:.{digits}g}"),
+            ("worst", f"{found['worst']:.{digits}g}"),
+        ]
+    left_out = {
+        "infeasible runs": found["runs"] - found["feasible"],
+        "runs with no finite value": found["feasible"] - found["counted"],
+    }
+    return rows + [("left out", f"{count} {kind}") for kind, count in left_out.items() if count]

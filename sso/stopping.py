@@ -2,17 +2,17 @@
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from sso.checks import positive_number, real_number, whole_number
 from sso.errors import SettingError, SettingTypeError
-from sso.result import Result
 
 DEFAULT_GENERATIONS = 1000
 MOST_GENERATIONS = 2**30 - 1  # what is left of cuRAND's 64-bit offset
 
 Callback = Callable[..., Any]
+Fields = Mapping[str, Any]  # of a result
 
 
 class Stopping(NamedTuple):
@@ -21,7 +21,7 @@ class Stopping(NamedTuple):
     patience: int | None = None
     max_evals: int | None = None  # for `minimize`, only if it is what limits the generations
     max_time: float | None = None
-    callback: Callable[[Result], bool] | None = None  # true to stop
+    callback: Callable[[Fields], bool] | None = None  # true to stop
     callback_every: int = 1
 
     @property
@@ -29,7 +29,7 @@ class Stopping(NamedTuple):
         """Whether the runs of a call may end in different generations."""
         return self.target is not None or self.patience is not None
 
-    def ending_of(self, result: Result) -> str:
+    def ending_of(self, result: Fields) -> str:
         """Why its best run ended, and how the runs fared against the target."""
         ending = self.message(result["stopped_by"], result["nit"])
         if self.target is not None:
@@ -105,7 +105,7 @@ def check_budget(max_evals: float, pop: int) -> int:
     return budget
 
 
-def _in_any_style(callback: Callback) -> Callable[[Result], bool]:
+def _in_any_style(callback: Callback) -> Callable[[Fields], bool]:
     """SciPy has two: `callback(intermediate_result)`, and the older `callback(x, convergence)`."""
     if not callable(callback):
         raise SettingTypeError(f"callback must be a function, not {callback!r}")
@@ -119,12 +119,12 @@ def _in_any_style(callback: Callback) -> Callable[[Result], bool]:
         if each.default is each.empty and each.kind <= each.POSITIONAL_OR_KEYWORD
     ]
 
-    def asks_to_stop(result: Result) -> bool:
+    def asks_to_stop(result: Fields) -> bool:
         try:
             if "intermediate_result" in parameters:
                 return bool(callback(intermediate_result=result))
             if "convergence" in parameters or len(required) == 2:
-                return bool(callback(result.x, 0.0))
+                return bool(callback(result["x"], 0.0))
             return bool(callback(result))
         except StopIteration:
             return True

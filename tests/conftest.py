@@ -12,10 +12,11 @@ import pytest
 import sso
 from sso.continuous.calibration import auto, store
 from sso.runtime.choose import choose_backend
-from sso.runtime.toolkit import find_toolkit
+from sso.runtime.compilers import find_toolkit
+from sso.runtime.emulator import EmulatorBackend
 from sso.study.advisor import calibrate, verify
+from tests.support.backends import quick_cpu
 from tests.support.common import FILES, GPU_FORMS
-from tests.support.fibers import FiberBackend, quick_cpu
 
 # C's own <math.h> in place of libstdc++'s, which takes a third of each of hundreds of compiles.
 # The gold linker saves another sixth.
@@ -56,7 +57,7 @@ def _lightly_optimised(request, monkeypatch):
         # Later tests share these, so they are made before CXX changes.
         quick_cpu()
         for backwards in (False, True):
-            _fibers(backwards=backwards)
+            _emulator(backwards=backwards)
         monkeypatch.setenv(
             "CXX", shlex.quote(str(FILES / "lightly" / "g++")) + _OUR_CXX.removeprefix("g++")
         )
@@ -78,12 +79,12 @@ def pytest_runtest_setup(item):
             pytest.skip(reason)
 
 
-_fibers = functools.cache(FiberBackend)
+_emulator = functools.cache(EmulatorBackend)
 
 
 def _backend(name):
-    if name.startswith("fibers"):
-        return _fibers(backwards=name.endswith("backwards"))
+    if name.startswith("emulator"):
+        return _emulator(backwards=name.endswith("backwards"))
     return choose_backend(name)
 
 
@@ -118,16 +119,16 @@ def hard_working_backend(request):
     return _backend(request.param)
 
 
-@pytest.fixture(params=["fibers", _CUDA])
+@pytest.fixture(params=["emulator", _CUDA])
 def lane_backends(request):
-    """The back ends that run multi-lane code: the card, or fibers in both orders."""
-    names = ["cuda"] if request.param == "cuda" else ["fibers", "fibers-backwards"]
+    """The back ends that run multi-lane code: the card, or the emulator in both orders."""
+    names = ["cuda"] if request.param == "cuda" else ["emulator", "emulator-backwards"]
     return [_backend(name) for name in names]
 
 
 @pytest.fixture
 def card(lane_backends, monkeypatch):
-    """The card or fibers, beside a host of three threads that compiles quickly."""
+    """The card or the emulator, beside a host of three threads that compiles quickly."""
     monkeypatch.setattr("sso.runtime.choose._cpu", lambda threads: quick_cpu(threads or 3))
     return lane_backends[0]
 
@@ -152,7 +153,7 @@ def small_calibrations(calibrations, monkeypatch):
     params=[
         "cpu-flat",
         "cpu-staged",
-        *(f"fibers-{form}" for form in GPU_FORMS if form != "staged"),
+        *(f"emulator-{form}" for form in GPU_FORMS if form != "staged"),
         *(pytest.param(f"cuda-{form}", marks=pytest.mark.gpu) for form in GPU_FORMS),
     ]
 )

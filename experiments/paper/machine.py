@@ -11,9 +11,9 @@ import numpy as np
 import sso
 from experiments.paper.runs import Contender
 from experiments.workloads import WORKLOADS
-from sso.runtime.render import Recipe
+from sso.runtime.render import KernelSource
 
-PEAK_KERNEL = Recipe.of("plain.cu.j2", real="float", file="experiments/peak_flops.cu")
+PEAK_KERNEL = KernelSource.of("plain.cu.j2", real="float", file="experiments/peak_flops.cu")
 
 
 class _Peak(ctypes.Structure):

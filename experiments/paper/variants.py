@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 import sso
 from experiments.paper.machine import occupy
 from experiments.workloads import Workload
-from sso.runtime.render import Recipe
+from sso.runtime.render import KernelSource
 
-LAYOUTS = Recipe.of("plain.cu.j2", real="float", file="experiments/design_variants.cu")
-GENERATORS = Recipe.of("plain.cu.j2", real="float", file="experiments/generator_variants.cu")
+LAYOUTS = KernelSource.of("plain.cu.j2", real="float", file="experiments/design_variants.cu")
+GENERATORS = KernelSource.of("plain.cu.j2", real="float", file="experiments/generator_variants.cu")
 
 _BLOCK = 256
 _STATE_BYTES = 64

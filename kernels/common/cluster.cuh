@@ -3,7 +3,7 @@
 // They work in rounds. In each, threads send values to any block's inbox, and then each block
 // awaits all the bytes that it is due. Then all may read what a block had in its shared memory when
 // it began the round. Plain stores to other blocks would need a fence as slow as the whole round.
-// Clusters of several blocks need sm_90. The tests' fibers bring their own versions of these.
+// Clusters of several blocks need sm_90. The emulator brings its own versions of these.
 #pragma once
 
 #include "cooperative.cuh"

@@ -1,11 +1,12 @@
 // What a kernel needs when all of its blocks run at once and wait for each other.
 //
-// The tests' fibers bring their own versions of these.
+// The emulator brings its own versions of these.
 #pragma once
 
 #include "lanes.cuh"
 
 #ifdef __CUDACC__
+namespace cuda_sso {
 
 // Orders this thread's memory accesses, and those of its block before a barrier, for all blocks.
 DEVICE void fence_blocks() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
@@ -26,8 +27,9 @@ DEVICE void keep_waiting() {}
 
 // As many bytes as the launch asked for.
 DEVICE void* launch_shared_memory() {
-    extern __shared__ Quad launch_shared[];
+    extern __shared__ Real4 launch_shared[];
     return launch_shared;
 }
 
+}  // namespace cuda_sso
 #endif

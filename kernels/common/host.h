@@ -2,7 +2,7 @@
 //
 // A block is one thread and a warp is one lane, so barriers do nothing and a shuffle returns its
 // argument. The launch's threads, where there is OpenMP, share out the blocks. A source that
-// defines OWN_HOST_THREADS first brings its own model of threads, as the tests' fibers do.
+// defines OWN_HOST_THREADS first brings its own model of threads, as the emulator does.
 #pragma once
 
 #define __device__

@@ -38,7 +38,7 @@ DEVICE Swarm on_chip(Swarm swarm) {
 // As `generation` left it.
 DEVICE void copy_population(const Swarm& from, const Swarm& to, int generation) {
     for (int i = 4 * threadIdx.x; i < from.pop * from.stride; i += 4 * blockDim.x) {
-        const auto copy = [i](const real* a, real* b) { store_quad(b + i, load_quad(a + i)); };
+        const auto copy = [i](const real* a, real* b) { store4(b + i, load4(a + i)); };
         copy(from.x, to.x);
         copy(pbest_row(from, generation, 0, 0), pbest_row(to, generation, 0, 0));
         UNROLL for (int k = 0; k < Rule::ARRAYS; ++k)

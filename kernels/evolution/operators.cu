@@ -20,14 +20,14 @@ template <int PARENTS, class Change> DEVICE void change_genes(const Swarm& swarm
         describe_particle(swarm, swarm.generation, run, seat.particle, draw_particle(draw));
     real* const x = x_row(swarm, run, seat.particle);
 
-    for (int i = quad_start(0); i < swarm.stride; i += CHUNK) {
+    for (int i = lane_offset(0); i < swarm.stride; i += CHUNK) {
         const SliceWords words = draw_slice<false>(draw, i);
-        const Quad pbest = load_quad(pbest_row(swarm, last, run, seat.particle) + i);
-        const Quad gbest = load_quad(gbest_row(swarm, run) + i);
+        const Real4 pbest = load4(pbest_row(swarm, last, run, seat.particle) + i);
+        const Real4 gbest = load4(gbest_row(swarm, run) + i);
         const QuadBounds bounds(swarm, i);
-        Quad genes = load_quad(x + i), parents[2];
+        Real4 genes = load4(x + i), parents[2];
         UNROLL for (int k = 0; k < PARENTS; ++k)
-            parents[k] = load_quad(pbest_row(swarm, last, run, parents_of(swarm, seat)[k]) + i);
+            parents[k] = load4(pbest_row(swarm, last, run, parents_of(swarm, seat)[k]) + i);
         UNROLL for (int j = 0; j < 4; ++j) {
             Variable v{i + j, genes.value[j], pbest.value[j], gbest.value[j]};
             bounds.give_to(swarm, v, j);
@@ -35,7 +35,7 @@ template <int PARENTS, class Change> DEVICE void change_genes(const Swarm& swarm
             UNROLL for (int k = 0; k < PARENTS; ++k) v.peer[k] = parents[k].value[j];
             genes.value[j] = change(rule, child, v);
         }
-        store_quad(x + i, genes);
+        store4(x + i, genes);
     }
 }
 

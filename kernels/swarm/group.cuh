@@ -45,7 +45,7 @@ class Group {
             post<SCORE_WORDS>(news_of(rank()), news_stamp() | mine.generation, mine.best.score);
         }
         if (mine)
-            share(mine.best.particle, [&](int i, const Quad& quad) {
+            share(mine.best.particle, [&](int i, const Real4& quad) {
                 post<QUAD_WORDS>(row_of(rank()) + i * REAL_WORDS, meeting, quad);
             });
 
@@ -63,9 +63,9 @@ class Group {
     // Makes the last meeting's news the block's gBest.
     DEVICE void adopt(News news, Leader& leader) const {
         for (int i = 4 * threadIdx.x; i < swarm.stride; i += 4 * blockDim.x) {
-            Quad quad;
+            Real4 quad;
             await<QUAD_WORDS>(row_of(news.best.particle) + i * REAL_WORDS, meeting, ~0u, quad);
-            store_quad(leader.row + i, quad);
+            store4(leader.row + i, quad);
         }
         leader.replace(news.generation, news.best.score);
         __syncthreads();

@@ -44,7 +44,7 @@ struct Held {
         HeldWords words;
         words.particle = draw_particle(draws);
         UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk)
-            words.chunk[chunk] = draw_slice<START>(draws, quad_start(chunk));
+            words.chunk[chunk] = draw_slice<START>(draws, lane_offset(chunk));
         return words;
     }
 
@@ -56,7 +56,7 @@ struct Held {
         Scorer scorer(swarm, seat, CHUNKS);
         UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk) {
             move_slice<START>(swarm, rule, particle, seat.run, words.chunk[chunk],
-                              quad_start(chunk), gbest.chunk[chunk], slices[chunk]);
+                              lane_offset(chunk), gbest.chunk[chunk], slices[chunk]);
             scorer.add(chunk, slices[chunk].x);
         }
         forget_padding();
@@ -82,13 +82,13 @@ struct Held {
     // As `generation` left it, with x in the given row.
     DEVICE void load(int generation, const real* x) {
         UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk) {
-            const int i = quad_start(chunk);
+            const int i = lane_offset(chunk);
             if (!is_mine(chunk)) continue;
             Slice& slice = slices[chunk];
-            slice.pbest = load_quad(pbest_row(swarm, generation, seat.run, seat.particle) + i);
-            slice.x = load_quad(x + i);
+            slice.pbest = load4(pbest_row(swarm, generation, seat.run, seat.particle) + i);
+            slice.x = load4(x + i);
             UNROLL for (int k = 0; k < Rule::ARRAYS; ++k)
-                slice.extra[k] = load_quad(extra_row(swarm, k, seat.run, seat.particle) + i);
+                slice.extra[k] = load4(extra_row(swarm, k, seat.run, seat.particle) + i);
         }
         forget_padding();
         if (seat.taken) best_score = pbest_score(swarm, generation, seat.run, seat.particle);
@@ -101,13 +101,13 @@ struct Held {
     }
 
     DEVICE void write_pbest(real* row) const {
-        each_pbest_quad([=](int i, const Quad& quad) { store_quad(row + i, quad); });
+        each_pbest_quad([=](int i, const Real4& quad) { store4(row + i, quad); });
     }
 
     // Calls visit(i, quad) for this lane's part of pBest.
     template <class Visit> DEVICE void each_pbest_quad(Visit visit) const {
         UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk)
-            if (is_mine(chunk)) visit(quad_start(chunk), slices[chunk].pbest);
+            if (is_mine(chunk)) visit(lane_offset(chunk), slices[chunk].pbest);
     }
 
     DEVICE void store_extras() const {
@@ -130,11 +130,11 @@ struct Held {
 
   private:
     DEVICE bool is_mine(int chunk) const {
-        return seat.taken && (chunk + 1 < CHUNKS || quad_start(chunk) < swarm.stride);
+        return seat.taken && (chunk + 1 < CHUNKS || lane_offset(chunk) < swarm.stride);
     }
 
     template <class Pick> DEVICE void write(real* row, Pick pick) const {
         UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk)
-            if (is_mine(chunk)) store_quad(row + quad_start(chunk), pick(slices[chunk]));
+            if (is_mine(chunk)) store4(row + lane_offset(chunk), pick(slices[chunk]));
     }
 };

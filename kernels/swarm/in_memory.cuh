@@ -18,7 +18,7 @@ DEVICE Candidate advance_in_memory(const Swarm& swarm, const Rule& rule, int run
         Scorer scorer(swarm, seat, chunks);
         for (int chunk = 0; chunk < chunks; ++chunk)
             scorer.add(chunk,
-                       move_in_memory<START>(swarm, rule, particle, seat, draw, quad_start(chunk)));
+                       move_in_memory<START>(swarm, rule, particle, seat, draw, lane_offset(chunk)));
         const Score best_score = update_pbest_in_memory(swarm, seat, scorer.score());
         if (seat.taken) mine = best_of(mine, Candidate{best_score, seat.particle});
     }

@@ -29,7 +29,7 @@ struct Leader {
     DEVICE LaneRow gbest() const {
         LaneRow mine;
         UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk)
-            mine.chunk[chunk] = load_quad(row + quad_start(chunk));
+            mine.chunk[chunk] = load4(row + lane_offset(chunk));
         return mine;
     }
 
@@ -50,7 +50,7 @@ struct Leader {
 
   private:
     static DEVICE real* shared_row() {
-        __shared__ Quad quads[CHUNKS * LANES];
+        __shared__ Real4 quads[CHUNKS * LANES];
         return quads[0].value;
     }
 

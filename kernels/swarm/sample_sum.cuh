@@ -14,13 +14,13 @@ struct Valuer {
     const Swarm& swarm;
 
     DEVICE Valuer(const Swarm& swarm, int chunks) : swarm(swarm) {}
-    DEVICE void add(int chunk, const Quad& point) {}
+    DEVICE void add(int chunk, const Real4& point) {}
 
     DEVICE real value(const real* gathered) const {
         const int chunks = (smaller(sample_count(swarm), STRANDS) + CHUNK - 1) / CHUNK;
         ChunkTree tree;
         for (int chunk = 0; chunk < chunks; ++chunk)
-            tree.add(chunk, join_warps(add_strands(gathered, quad_start(chunk))));
+            tree.add(chunk, join_warps(add_strands(gathered, lane_offset(chunk))));
         return finish_value(swarm, tree.total(chunks));
     }
 
@@ -34,7 +34,7 @@ struct Valuer {
         }
         UNROLL for (int j = 0; j < 3; ++j)
             if (n + j < count) strands[j] = join(strands[j], sample_at(swarm, x, n + j));
-        return join_quads(strands);
+        return join_in_warp(strands);
     }
 
     static DEVICE Term join_warps(Term mine) {

@@ -25,7 +25,7 @@ struct Valuer {
     const Swarm& swarm;
 
     DEVICE Valuer(const Swarm& swarm, int chunks) : swarm(swarm) {}
-    DEVICE void add(int chunk, const Quad& point) {}
+    DEVICE void add(int chunk, const Real4& point) {}
 
     DEVICE real value(const real* x) const {
         return on_first_lane(x, [&] { return call_evaluate(swarm.args, x, dim_of(swarm)); });
@@ -33,9 +33,9 @@ struct Valuer {
 };
 #endif
 
-DEVICE Quad quad_as_seen(const Swarm& swarm, int i, Quad x) {
-    const Quad integer = INTEGERS ? read_quad(swarm, swarm.integer, i) : Quad{};
-    const Quad shift = SHIFTED ? read_quad(swarm, swarm.shift, i) : Quad{};
+DEVICE Real4 quad_as_seen(const Swarm& swarm, int i, Real4 x) {
+    const Real4 integer = INTEGERS ? read_quad(swarm, swarm.integer, i) : Real4{};
+    const Real4 shift = SHIFTED ? read_quad(swarm, swarm.shift, i) : Real4{};
     UNROLL for (int j = 0; j < 4; ++j)
         x.value[j] = as_seen(x.value[j], integer.value[j], shift.value[j]);
     return x;
@@ -49,11 +49,11 @@ struct Scorer {
     DEVICE Scorer(const Swarm& swarm, Seat seat, int chunks)
         : swarm(swarm), seat(seat), valuer(swarm, chunks) {}
 
-    DEVICE void add(int chunk, const Quad& x) {
-        const int i = quad_start(chunk);
-        const Quad point = quad_as_seen(swarm, i, x);
+    DEVICE void add(int chunk, const Real4& x) {
+        const int i = lane_offset(chunk);
+        const Real4 point = quad_as_seen(swarm, i, x);
         if (GATHERED && owns(swarm, seat, i))
-            store_quad(point_row(swarm, seat.run, seat.particle) + i, point);
+            store4(point_row(swarm, seat.run, seat.particle) + i, point);
         valuer.add(chunk, point);
     }
 

@@ -25,37 +25,37 @@ DEVICE bool owns(const Swarm& swarm, const Seat& seat, int i) {
 }
 
 // From a row that this launch only reads. A lane past the row's end gets the last quad.
-DEVICE Quad read_quad(const Swarm& swarm, const real* row, int i) {
-    return load_quad(row + smaller(i, swarm.stride - 4));
+DEVICE Real4 read_quad(const Swarm& swarm, const real* row, int i) {
+    return load4(row + smaller(i, swarm.stride - 4));
 }
 
 // One lane's four variables of a particle.
 struct Slice {
-    Quad x, pbest, extra[Rule::ARRAYS + 1];  // one spare, because an array cannot be empty
+    Real4 x, pbest, extra[Rule::ARRAYS + 1];  // one spare, because an array cannot be empty
 };
 
 // As the generation before this one left it.
 DEVICE Slice load_slice(const Swarm& swarm, int generation, const Seat& seat, int i) {
     Slice slice{};
     if (!owns(swarm, seat, i)) return slice;
-    slice.x = load_quad(x_row(swarm, seat.run, seat.particle) + i);
-    slice.pbest = load_quad(pbest_row(swarm, generation - 1, seat.run, seat.particle) + i);
+    slice.x = load4(x_row(swarm, seat.run, seat.particle) + i);
+    slice.pbest = load4(pbest_row(swarm, generation - 1, seat.run, seat.particle) + i);
     UNROLL for (int k = 0; k < Rule::ARRAYS; ++k)
-        slice.extra[k] = load_quad(extra_row(swarm, k, seat.run, seat.particle) + i);
+        slice.extra[k] = load4(extra_row(swarm, k, seat.run, seat.particle) + i);
     return slice;
 }
 
 // One lane's variables of a row with exactly CHUNKS chunks.
 struct LaneRow {
-    Quad chunk[CHUNKS];
+    Real4 chunk[CHUNKS];
 };
 
 // Stores what a move changes, which is all but pBest.
 DEVICE void store_move(const Swarm& swarm, const Seat& seat, int i, const Slice& slice) {
     if (!owns(swarm, seat, i)) return;
-    store_quad(x_row(swarm, seat.run, seat.particle) + i, slice.x);
+    store4(x_row(swarm, seat.run, seat.particle) + i, slice.x);
     UNROLL for (int k = 0; k < Rule::ARRAYS; ++k)
-        store_quad(extra_row(swarm, k, seat.run, seat.particle) + i, slice.extra[k]);
+        store4(extra_row(swarm, k, seat.run, seat.particle) + i, slice.extra[k]);
 }
 
 // The random words of variables i to i + 3 in one generation.
@@ -73,7 +73,7 @@ template <bool START, class Draws> DEVICE SliceWords draw_slice(const Draws& dra
 
 // The bounds of variables i to i + 3.
 struct QuadBounds {
-    Quad lower{}, upper{}, width{};
+    Real4 lower{}, upper{}, width{};
 
     DEVICE QuadBounds(const Swarm& swarm, int i) {
         if (COMMON_BOUNDS) return;
@@ -92,8 +92,8 @@ struct QuadBounds {
 // Applies the rule to variables i to i + 3, or under START gives them their first values.
 template <bool START, class R>
 DEVICE void move_slice(const Swarm& swarm, const R& rule, const Particle& particle, int run,
-                       const SliceWords& words, int i, const Quad& gbest, Slice& slice) {
-    Quad peers[Rule::PEERS + 1]{};
+                       const SliceWords& words, int i, const Real4& gbest, Slice& slice) {
+    Real4 peers[Rule::PEERS + 1]{};
     if (!START) {
         UNROLL for (int k = 0; k < R::PEERS; ++k) {
             const real* const row = peer_row(swarm, rule, particle, run, k);
@@ -120,10 +120,10 @@ DEVICE void move_slice(const Swarm& swarm, const R& rule, const Particle& partic
 
 // Moves a slice whose home is global memory, and returns its new x.
 template <bool START, class R, class Draws>
-DEVICE Quad move_in_memory(const Swarm& swarm, const R& rule, const Particle& particle,
+DEVICE Real4 move_in_memory(const Swarm& swarm, const R& rule, const Particle& particle,
                            const Seat& seat, const Draws& draw, int i) {
     Slice slice = START ? Slice{} : load_slice(swarm, particle.generation, seat, i);
-    const Quad gbest = START ? Quad{} : read_quad(swarm, gbest_row(swarm, seat.run), i);
+    const Real4 gbest = START ? Real4{} : read_quad(swarm, gbest_row(swarm, seat.run), i);
     move_slice<START>(swarm, rule, particle, seat.run, draw_slice<START>(draw, i), i, gbest, slice);
     store_move(swarm, seat, i, slice);
     return slice.x;
@@ -140,8 +140,8 @@ DEVICE Score update_pbest_in_memory(const Swarm& swarm, const Seat& seat, Score 
         const real* from = improved ? x_row(swarm, run, particle)
                                     : pbest_row(swarm, generation - 1, run, particle);
         real* to = pbest_row(swarm, generation, run, particle);
-        for (int i = quad_start(0); i < swarm.stride; i += CHUNK)
-            store_quad(to + i, load_quad(from + i));
+        for (int i = lane_offset(0); i < swarm.stride; i += CHUNK)
+            store4(to + i, load4(from + i));
         if (lane() == 0)
             pbest_score(swarm, generation, run, particle) = improved ? score : old_score;
     }

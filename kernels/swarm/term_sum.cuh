@@ -11,23 +11,23 @@
 DEVICE Term total_in_warp(const Swarm& swarm, const real* x, int chunk, int chunks) {
     // The last chunk holds at least one variable, so earlier ones need no test for the end.
     const bool inside = chunk + (REACH > 1 ? 2 : 1) < chunks;
-    const int i = quad_start(chunk);
+    const int i = lane_offset(chunk);
     Term terms[4];
     UNROLL for (int j = 0; j < 4; ++j)
         terms[j] = term_at(x + j, i + j, dim_of(swarm), swarm.args, inside);
-    return join_quads(terms);
+    return join_in_warp(terms);
 }
 
 // A term may read into the next chunk, so each chunk is held until that one has arrived.
 struct NarrowSum {
     const Swarm& swarm;
     int chunks;
-    Quad held;
+    Real4 held;
     RunningTree<Term, ceil_log2(CHUNKS)> tree;
 
     DEVICE NarrowSum(const Swarm& swarm, int chunks) : swarm(swarm), chunks(chunks) {}
 
-    DEVICE void add(int chunk, const Quad& point) {
+    DEVICE void add(int chunk, const Real4& point) {
         if (chunk > 0) add_terms(chunk - 1, point);
         held = point;
     }
@@ -38,7 +38,7 @@ struct NarrowSum {
     }
 
   private:
-    DEVICE void add_terms(int chunk, const Quad& next_chunk) {
+    DEVICE void add_terms(int chunk, const Real4& next_chunk) {
         real x[4 + REACH];
         UNROLL for (int j = 0; j < 4; ++j) x[j] = held.value[j];
         UNROLL for (int j = 0; j < REACH; ++j) x[4 + j] = following(held, next_chunk, j);
@@ -58,11 +58,11 @@ struct WideSum {
     };
 
     const Swarm& swarm;
-    Quad point[CHUNKS];
+    Real4 point[CHUNKS];
 
     DEVICE WideSum(const Swarm& swarm, int chunks) : swarm(swarm) {}
 
-    DEVICE void add(int chunk, const Quad& quad) { point[chunk] = quad; }
+    DEVICE void add(int chunk, const Real4& quad) { point[chunk] = quad; }
 
     DEVICE real value(const real* gathered) {
         __shared__ Exchange exchanges[WIDE_TEAM ? MAX_BLOCK / LANES : 1];

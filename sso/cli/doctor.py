@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from sso.cli.output import FAILED, print_json, print_table
 from sso.errors import BackendError, SsoError
 from sso.runtime import cache
+from sso.runtime.backend import run_probe
+from sso.runtime.compilers import find_toolkit
 from sso.runtime.cpu import CpuBackend
 from sso.runtime.cuda import CudaBackend, import_pycuda
-from sso.runtime.driver import find_driver
-from sso.runtime.probe import run_probe
+from sso.runtime.device_query import find_driver
 from sso.runtime.sources import KERNELS
-from sso.runtime.toolkit import find_toolkit
 from sso.version import __version__
 
 
@@ -102,7 +102,7 @@ def _gpu() -> Iterator[Finding]:
 def _driver() -> Iterator[Finding]:
     driver = find_driver()
     yield Finding("driver", True, f"runs CUDA up to {driver.cuda_version}")
-    for index, card in enumerate(driver.cards):
+    for index, card in enumerate(driver.gpus):
         yield Finding(f"card {index}", True, f"{card.name}, {card.architecture}")
 
 

@@ -12,8 +12,8 @@ from sso.checks import one_of
 from sso.cli import advise, doctor, listing, render, run, score, solve, sweep
 from sso.cli.algorithm_flags import add_rule_flags
 from sso.cli.output import INTERRUPTED, TERMINATED, USER_ERROR
+from sso.driver import Terminated
 from sso.errors import SsoError
-from sso.pacing import Terminated
 from sso.version import __version__
 
 _COMMANDS = {

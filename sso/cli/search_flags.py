@@ -2,7 +2,7 @@
 
 import argparse
 
-from sso.checkpoint_file import DEFAULT_SECONDS
+from sso.checkpoint import DEFAULT_SECONDS
 from sso.cli.output import FAILED, INTERRUPTED, print_json
 from sso.figures import convergence_figure, save_figure
 from sso.result import Result

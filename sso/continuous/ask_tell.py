@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from sso.checks import Seed, choose_seed
 from sso.continuous.algorithms import DEFAULT_ALGORITHM, AlgorithmLike, as_algorithm
 from sso.continuous.bounds import Reals
 from sso.continuous.checkpoint import Checkpoint
@@ -18,12 +19,11 @@ from sso.continuous.objectives import python_objective
 from sso.continuous.swarm import Swarm
 from sso.continuous.task import make_task
 from sso.continuous.turns import Turns
+from sso.driver import HeldInterrupt
 from sso.errors import SettingError, SettingTypeError
-from sso.pacing import HeldInterrupt
 from sso.result import Result
 from sso.runtime.backend import Backend
 from sso.runtime.choose import choose_backend
-from sso.seeds import Seed, choose_seed
 from sso.stopping import MOST_GENERATIONS, Stopping
 
 

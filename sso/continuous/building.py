@@ -15,8 +15,8 @@ from sso.continuous.naive import Evaluator
 from sso.continuous.run import Built, Call, run_job
 from sso.continuous.search import OutdatedError
 from sso.continuous.tuner import tuner_for
+from sso.driver import Pace
 from sso.errors import LaunchRefusedError
-from sso.pacing import Pace
 from sso.result import Result
 from sso.runtime.backend import Backend, Module
 

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from sso import history
-from sso.archive import Arrays
-from sso.checkpoint_file import CheckpointFile
+from sso.checkpoint import Arrays, CheckpointFile
 from sso.continuous.algorithms import Algorithm
 from sso.continuous.identity import code_fingerprint, identity_of
 from sso.continuous.mismatches import other_stopping, other_values
 from sso.continuous.multiswarm import Swarms
 from sso.continuous.search import Search
 from sso.continuous.task import Task
+from sso.result import HISTORY_CAPACITY, sampled_generations
 from sso.stopping import Stopping
 
 FORMAT, VERSION = "cuda-sso swarm checkpoint", 1
@@ -50,7 +49,7 @@ class Checkpoint(CheckpointFile[Search]):
             if name in swarm.job.layout.arrays:
                 swarm.write(name, arrays[name])
         slots = np.zeros(swarm.job.layout.arrays["history"].shape, swarm.job.shape.dtype)
-        slots[:, history.sampled_generations(done) % history.CAPACITY] = arrays["history"]
+        slots[:, sampled_generations(done) % HISTORY_CAPACITY] = arrays["history"]
         swarm.write("history", slots)
         search.resume(done, arrays["evaluations"])
 
@@ -67,14 +66,14 @@ class Checkpoint(CheckpointFile[Search]):
 
 
 def _state_of(search: Search) -> Arrays:
-    swarm, standing = search.swarm, search.standing()
+    swarm, standing = search.swarm, search.status()
     names = swarm.job.layout.arrays
     state = {name: swarm.read(name) for name in _AS_THEY_ARE if name in names}
     for name in _IN_TWO_COPIES:
         copies = swarm.read(name)
         state[name] = copies[standing.generations % len(copies), np.arange(copies.shape[1])]
-    sampled = history.sampled_generations(search.done)
-    samples = swarm.read("history")[:, sampled % history.CAPACITY]
+    sampled = sampled_generations(search.done)
+    samples = swarm.read("history")[:, sampled % HISTORY_CAPACITY]
     state["history"] = np.where(sampled <= standing.generations[:, None], samples, 0)
     return state | {
         "generations": standing.generations,

@@ -15,7 +15,7 @@ from sso.continuous.device_arrays import DeviceArrays
 from sso.continuous.swarm import Findings, Swarm
 from sso.continuous.task import Task
 from sso.continuous.turns import Turns
-from sso.pacing import SLICE_SECONDS, HeldInterrupt
+from sso.driver import SLICE_SECONDS, HeldInterrupt
 from sso.result import Result
 from sso.stopping import Stopping
 
@@ -85,7 +85,7 @@ class HostedSearch(Turns):
     def _running(self) -> Mask | None:
         if self._shape.runs == 1 or self.done < 0 or not self.stopping.for_each_run:
             return None
-        return np.repeat(~self.standing().stopped, self._shape.pop)
+        return np.repeat(~self.status().stopped, self._shape.pop)
 
     def _points(self) -> Any:
         if self._arrays is None:

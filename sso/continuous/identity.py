@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sso.checkpoint_file import digest_of, short_digest
+from sso.checkpoint import digest_of, short_digest
 from sso.continuous.algorithms import ALGORITHMS, Algorithm
 from sso.continuous.multiswarm import Swarms
 from sso.continuous.task import Task

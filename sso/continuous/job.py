@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sso import history
-from sso.checks import whole_number
+from sso.checks import check_run_indices, whole_number
 from sso.continuous.algorithms import Algorithm
 from sso.continuous.engines.choose import choose_plan
 from sso.continuous.engines.plan import Plan, Wishes
@@ -16,9 +15,9 @@ from sso.continuous.multiswarm import SlicedSwarms, Swarms, particles_in_a_run
 from sso.continuous.objectives import Objective
 from sso.continuous.problem import Problem
 from sso.errors import SettingError, SizeError
+from sso.result import history_slots
 from sso.runtime.backend import Backend, Hardware
-from sso.runtime.render import Recipe
-from sso.seeds import check_run_indices
+from sso.runtime.render import KernelSource
 from sso.stopping import MOST_GENERATIONS
 
 
@@ -32,7 +31,7 @@ class Job(NamedTuple):
     wishes: Wishes
     plan: Plan
     layout: Layout
-    recipe: Recipe
+    recipe: KernelSource
 
     def replan(self, hardware: Hardware, wishes: Wishes) -> "Job":
         return self._replace(wishes=wishes).with_plan(choose_plan(self.shape, hardware, wishes))
@@ -119,8 +118,8 @@ def make_job(
 
 def _following(
     plan: Plan, problem: Problem, algorithm: Algorithm, shape: Shape, generations: int
-) -> tuple[Layout, Recipe]:
-    layout = lay_out(shape, history.slots_for(generations), plan.arrays)
+) -> tuple[Layout, KernelSource]:
+    layout = lay_out(shape, history_slots(generations), plan.arrays)
     # The parameters' values are arguments, so a sweep over them shares one recipe.
     compiled_in = tuple(algorithm.constants().items())
     parameters = tuple(algorithm.parameters())
@@ -139,7 +138,7 @@ def _recipe(
     rule_constants: tuple[tuple[str, bool | int], ...],
     shape: Shape,
     plan: Plan,
-) -> Recipe:
+) -> KernelSource:
     constants = {
         "LANES": plan.lanes,
         "CHUNKS": plan.chunks,
@@ -167,7 +166,7 @@ def _recipe(
         "CONSTRAINT_COUNT": shape.constraints,
         "INEQUALITY_COUNT": objective.inequalities,
     }
-    return Recipe.of(
+    return KernelSource.of(
         "swarm.cu.j2",
         real="float" if shape.dtype == np.float32 else "double",
         constants=tuple(constants.items()),

@@ -5,7 +5,8 @@ from typing import Any, NoReturn
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from sso.checkpoint_file import DEFAULT_SECONDS
+from sso.checkpoint import DEFAULT_SECONDS
+from sso.checks import Seed, choose_seed
 from sso.continuous.algorithms import DEFAULT_ALGORITHM, AlgorithmLike, as_algorithm
 from sso.continuous.building import build_and_run
 from sso.continuous.callables import Map
@@ -21,7 +22,6 @@ from sso.continuous.run import Call
 from sso.continuous.task import AnyObjective, make_task
 from sso.result import Result
 from sso.runtime.backend import Backend
-from sso.seeds import Seed, choose_seed
 from sso.stopping import Callback, check_stopping
 
 

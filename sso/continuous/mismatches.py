@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sso.archive import Arrays
-from sso.checkpoint_file import FOREIGN
+from sso.checkpoint import FOREIGN, Arrays
 from sso.continuous.bounds import Reals
 from sso.continuous.constraints import total_violation
 from sso.continuous.hosted import HostedSearch

@@ -10,8 +10,7 @@ from sso.continuous.job import Job
 from sso.continuous.multiswarm import is_asynchronous
 from sso.continuous.standing import best_run, split_scores, standing_of
 from sso.continuous.swarm import Findings
-from sso.history import read_history
-from sso.result import Result
+from sso.result import Result, read_history
 from sso.runtime.backend import Backend
 from sso.stopping import Stopping
 

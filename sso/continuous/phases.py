@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from sso.checks import whole_number
+from sso.checks import LARGEST_SEED, whole_number
 from sso.continuous.algorithms import SSO, Algorithm, AlgorithmLike, as_algorithm
 from sso.continuous.bounds import Reals
 from sso.continuous.engines.choose import check_wishes
@@ -20,7 +20,6 @@ from sso.continuous.task import Task, make_task
 from sso.errors import SettingError
 from sso.runtime.backend import Backend
 from sso.runtime.choose import choose_backend
-from sso.seeds import LARGEST_SEED
 from sso.stopping import MOST_GENERATIONS
 
 

@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from sso.checks import flag, one_of, whole_number
+from sso.checks import LARGEST_SEED, flag, one_of, whole_number
 from sso.continuous.bounds import Box, Reals, make_box, with_integers
 from sso.continuous.objectives import Objective, ObjectiveLike, load_objective
 from sso.errors import SettingError, SizeError
-from sso.seeds import LARGEST_SEED
 
 MOST_VARIABLES = 2**24  # float32 still holds every index
 DTYPES: dict[str, np.dtype[Any]] = {name: np.dtype(name) for name in ("float32", "float64")}

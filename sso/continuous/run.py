@@ -11,8 +11,7 @@ from sso.continuous.naive import Evaluator
 from sso.continuous.search import Search
 from sso.continuous.swarm import place_swarm
 from sso.continuous.task import Task
-from sso.driving import drive
-from sso.pacing import HeldInterrupt, Pace
+from sso.driver import HeldInterrupt, Pace, drive
 from sso.result import Result
 from sso.runtime.backend import Backend, Module
 from sso.stopping import Stopping

@@ -64,7 +64,7 @@ class Search:
     def evaluations(self, standing: Standing) -> NDArray[Any]:
         return (standing.generations + 1) * self.swarm.job.shape.pop
 
-    def standing(self) -> Standing:
+    def status(self) -> Standing:
         swarm = self.swarm
         scores = split_scores(swarm.read("gbest_score"), swarm.job.shape.constrained)
         improved_at = swarm.read("improved_at")

@@ -184,11 +184,8 @@ class Swarm:
         grid = (launch.kernel, launch.blocks, launch.threads)
         if launch.cooperative:
             self._clear("mailboxes")
-            self.module.launch_cooperative(*grid, launch.shared_bytes, self.arguments_for(launch))
-        elif launch.shared_bytes:
-            self.module.launch_with_memory(*grid, launch.shared_bytes, self.arguments_for(launch))
-        else:
-            self.module.launch(*grid, self.arguments_for(launch))
+        arguments = self.arguments_for(launch)
+        self.module.launch(*grid, arguments, launch.shared_bytes, launch.cooperative)
 
     def _clear(self, name: str) -> None:
         array, address = self._locate(name)

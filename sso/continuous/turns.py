@@ -70,7 +70,7 @@ class Turns(Search):
 
     def resume(self, done: int, evaluations: NDArray[Any]) -> None:
         super().resume(done, evaluations)
-        self._skipped = super().evaluations(self.standing()) - evaluations
+        self._skipped = super().evaluations(self.status()) - evaluations
 
     def evaluations(self, standing: Standing) -> NDArray[Any]:
         return np.asarray(super().evaluations(standing) - self._skipped)

@@ -12,7 +12,7 @@ from sso.discrete.instance import Instance
 from sso.discrete.layout import Array, arguments_of, data_offsets, job_struct, offsets_of, raw_bytes
 from sso.discrete.neighbourhoods import SAMPLES, Neighbourhood
 from sso.runtime.backend import Backend, Module
-from sso.runtime.render import Recipe
+from sso.runtime.render import KernelSource
 
 MOST_NARROW_INDICES = 2**30
 
@@ -45,7 +45,7 @@ class Built(NamedTuple):
 
 def recipe_of(
     instance: Instance, neighbourhood: Neighbourhood, variant: Variant, lanes: int
-) -> Recipe:
+) -> KernelSource:
     types = instance.c_types()
     # A CPU's compiler will not vectorise over an index that might wrap round.
     is_narrow = lanes > 1 and instance.space.moves(neighbourhood) <= MOST_NARROW_INDICES
@@ -58,7 +58,7 @@ def recipe_of(
         "FLIPS": neighbourhood.flips,
         "SAMPLES": SAMPLES,
     }
-    return Recipe.of(
+    return KernelSource.of(
         "search.cu.j2",
         types=tuple(types.items()),
         switches=(*switches.items(), *instance.switches),

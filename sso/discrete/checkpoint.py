@@ -3,8 +3,7 @@
 import math
 from typing import Any
 
-from sso.archive import Arrays
-from sso.checkpoint_file import CheckpointFile, digest_of
+from sso.checkpoint import Arrays, CheckpointFile, digest_of
 from sso.discrete.call import Call
 from sso.discrete.runs import Runs
 from sso.discrete.settings import Solver

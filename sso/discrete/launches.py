@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sso.discrete.build import Memory
 from sso.discrete.plan import Plan
 from sso.discrete.settings import members_in
-from sso.pacing import Pace
+from sso.driver import Pace
 
 
 class Launches:

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from sso.discrete.call import Call
 from sso.discrete.settings import Solver
-from sso.history import read_history
-from sso.result import Result
+from sso.result import Result, read_history
 
 # As kernels/search/standing.cuh numbers them.
 _ENDINGS = (None, "target", "optimum", "local_optimum", "patience", "max_evals")

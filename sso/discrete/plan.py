@@ -87,12 +87,9 @@ class Plan(NamedTuple):
         elif self.is_one_team:
             memory.clear("mailboxes")
             threads = self.wishes.block_size or self._useful_threads(processors)
-            module.launch_cooperative(kernel, processors, threads, shared_bytes, job)
-        elif shared_bytes:
-            threads = self._block_size(job.seats)
-            module.launch_with_memory(kernel, job.seats, threads, shared_bytes, job)
+            module.launch(kernel, processors, threads, job, shared_bytes, cooperative=True)
         else:
-            module.launch(kernel, job.seats, self._block_size(job.seats), job)
+            module.launch(kernel, job.seats, self._block_size(job.seats), job, shared_bytes)
 
     def launch_tally(self, memory: Memory) -> None:
         job = memory.job

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sso import history
-from sso.archive import Arrays
+from sso.checkpoint import Arrays
 from sso.discrete.build import Memory
 from sso.discrete.call import Call
 from sso.discrete.instance import Instance, worst
 from sso.discrete.layout import Array, standing_dtype
 from sso.discrete.settings import Solver
-from sso.result import Result
+from sso.result import Result, history_slots
 
 
 class Standing(NamedTuple):
@@ -55,7 +54,7 @@ class Runs(ABC):
     @abstractmethod
     def _restore_own(self, state: Arrays) -> None: ...
 
-    def standing(self) -> Standing:
+    def status(self) -> Standing:
         report = self.report()
         return Standing(report["generation"].astype(np.int64), report["ending"] != 0)
 
@@ -68,7 +67,7 @@ class Runs(ABC):
         generations = standings["generation"].tolist()
         if min(generations) < 0:
             return {}
-        slots = self.memory.read("history")[:, : history.slots_for(max(generations))]
+        slots = self.memory.read("history")[:, : history_slots(max(generations))]
         return {
             "standings": standings,
             "best": self.memory.read("best")[0],
@@ -85,7 +84,7 @@ class Runs(ABC):
         memory.write("history", slots)
         self._restore_own(state)
         # A run that is ahead waits for the others.
-        generations, stopped = self.standing()
+        generations, stopped = self.status()
         self.done = int(generations.max() if stopped.all() else generations[~stopped].min())
         memory.job.generation = self.done
 
@@ -94,7 +93,7 @@ def arrays_of_runs(call: Call[Solver], instance: Instance) -> dict[str, Array]:
     return {
         "best": Array((2, call.runs, instance.space.n), instance.space.dtype),
         "standings": Array((2, call.runs), standing_dtype(instance.cost)),
-        "history": Array((call.runs, history.slots_for(call.stopping.generations)), instance.cost),
+        "history": Array((call.runs, history_slots(call.stopping.generations)), instance.cost),
     }
 
 

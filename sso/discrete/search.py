@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sso.archive import Arrays
+from sso.checkpoint import Arrays
 from sso.discrete.algorithms import LocalSearch
 from sso.discrete.build import Memory, lend_memory
 from sso.discrete.call import Call
@@ -18,7 +18,7 @@ from sso.discrete.outcome import Findings, result_of
 from sso.discrete.plan import Plan, Wishes, make_plan
 from sso.discrete.runs import Runs, arrays_of_runs, at_most
 from sso.discrete.settings import FIRST_POP
-from sso.pacing import HeldInterrupt
+from sso.driver import HeldInterrupt
 from sso.result import Result
 
 _NO_BUDGET = 2**63 - 1

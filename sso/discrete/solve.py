@@ -11,8 +11,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from sso.checkpoint_file import DEFAULT_SECONDS
-from sso.checks import whole_number
+from sso.checkpoint import DEFAULT_SECONDS
+from sso.checks import Seed, check_run_indices, choose_seed, whole_number
 from sso.discrete.ants.colonies import place_colonies
 from sso.discrete.ants.plan import plan_colonies
 from sso.discrete.ants.settings import ACO
@@ -27,13 +27,11 @@ from sso.discrete.runs import Runs
 from sso.discrete.search import place_search, plan_search
 from sso.discrete.settings import FIRST_POP, MOST_SEARCHES, Solver, members_in
 from sso.discrete.solvers import as_search
-from sso.driving import drive
+from sso.driver import HeldInterrupt, Pace, drive
 from sso.errors import LaunchRefusedError, SizeError
-from sso.pacing import HeldInterrupt, Pace
 from sso.result import Result
 from sso.runtime.backend import Backend
 from sso.runtime.choose import choose_backend
-from sso.seeds import Seed, check_run_indices, choose_seed
 from sso.stopping import MOST_GENERATIONS, Callback, Stopping, check_budget, check_stopping
 
 

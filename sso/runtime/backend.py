@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sso.errors import LaunchRefusedError, SizeError
-from sso.runtime.render import Recipe, Rendered, render
+from sso.errors import BackendError, SizeError
+from sso.runtime.render import KernelSource, Rendered, render
 
 
 class Hardware(NamedTuple):
@@ -36,20 +36,20 @@ class Module(ABC):
     """Compiled kernels. Each takes one struct, by value."""
 
     @abstractmethod
-    def launch(self, kernel: str, blocks: int, threads: int, arguments: ctypes.Structure) -> None:
-        """On a GPU each block has `threads` threads; on a CPU that many share the blocks."""
-
-    def launch_with_memory(
-        self, kernel: str, blocks: int, threads: int, shared_bytes: int, arguments: ctypes.Structure
+    def launch(
+        self,
+        kernel: str,
+        blocks: int,
+        threads: int,
+        arguments: ctypes.Structure,
+        shared_bytes: int = 0,
+        cooperative: bool = False,
     ) -> None:
-        """Gives each block so much more shared memory than it declares."""
-        raise LaunchRefusedError("this back end has no shared memory")
+        """On a GPU each block has `threads` threads; on a CPU that many share the blocks.
 
-    def launch_cooperative(
-        self, kernel: str, blocks: int, threads: int, shared_bytes: int, arguments: ctypes.Structure
-    ) -> None:
-        """As `launch_with_memory`, but all blocks run at once."""
-        raise LaunchRefusedError("this back end has no cooperative launches")
+        A block gets `shared_bytes` of dynamic shared memory. In a `cooperative` launch all blocks
+        run at once. A launch that the device cannot start raises LaunchRefusedError.
+        """
 
     def local_bytes(self, kernel: str) -> int:
         """What a GPU thread keeps in memory because its registers cannot."""
@@ -67,30 +67,30 @@ class Backend(ABC):
     kept_bytes = 128 * 2**20
 
     def __init__(self) -> None:
-        self._modules: dict[Recipe, tuple[Rendered, Module]] = {}
-        self._build_locks: dict[Recipe, threading.Lock] = {}
+        self._modules: dict[KernelSource, tuple[Rendered, Module]] = {}
+        self._build_locks: dict[KernelSource, threading.Lock] = {}
         self._spare: Buffer | None = None
         self._spare_lock = threading.Lock()
 
     def __repr__(self) -> str:
         return f"<{self.name} back end: {self.device}>"
 
-    def load(self, recipe: Recipe) -> Module:
-        """The recipe's kernels, built again if any of their files has changed."""
-        known = self._modules.get(recipe)
+    def load(self, source: KernelSource) -> Module:
+        """The source's kernels, built again if any of their files has changed."""
+        known = self._modules.get(source)
         if known is not None and known[0].files.is_current():
             return known[1]
-        # Threads that want one recipe share one build; other recipes do not wait for it.
-        with self._build_locks.setdefault(recipe, threading.Lock()):
-            known = self._modules.get(recipe)
+        # Threads that want one source share one build; other recipes do not wait for it.
+        with self._build_locks.setdefault(source, threading.Lock()):
+            known = self._modules.get(source)
             if known is None or not known[0].files.is_current():
-                rendered = render(recipe)
-                known = self._modules[recipe] = (rendered, self.build(rendered.text))
+                rendered = render(source)
+                known = self._modules[source] = (rendered, self.build(rendered.text))
             return known[1]
 
-    def is_current(self, recipe: Recipe, module: Module) -> bool:
+    def is_current(self, source: KernelSource, module: Module) -> bool:
         """Whether `load` would return this module again."""
-        rendered, latest = self._modules[recipe]
+        rendered, latest = self._modules[source]
         return latest is module and rendered.files.is_current()
 
     def require_memory(self, size: int) -> None:
@@ -164,3 +164,21 @@ class Backend(ABC):
 
 def _bytes_in_words(size: int) -> str:
     return f"{size:,} bytes ({size // 2**30:,}.{size % 2**30 * 10 // 2**30} GiB)"
+
+
+PROBE = KernelSource.of("plain.cu.j2", real="float", file="common/probe.cu")
+
+
+class ProbeArguments(ctypes.Structure):
+    _fields_ = (("answer", ctypes.c_uint64),)
+
+
+def run_probe(backend: Backend) -> None:
+    """Proves that a back end can compile, launch and answer."""
+    answer = np.zeros(1, np.uint32)
+    with backend.active(), backend.workspace(answer.nbytes) as address:
+        backend.upload(address, answer)
+        backend.load(PROBE).launch("probe", 1, 1, ProbeArguments(address))
+        backend.download(address, answer)
+    if answer[0] != 42:
+        raise BackendError(f"a test kernel on {backend.device} answered {answer[0]}, not 42")

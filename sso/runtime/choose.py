@@ -10,9 +10,10 @@ from sso.errors import BackendError, GpuUnusableWarning, SettingError
 from sso.runtime.backend import Backend
 from sso.runtime.cpu import CpuBackend
 from sso.runtime.cuda import CudaBackend
-from sso.runtime.driver import NoGpuError
+from sso.runtime.device_query import NoGpuError
+from sso.runtime.emulator import EmulatorBackend
 
-BACKEND_NAMES = ("auto", "cuda", "cpu")
+BACKEND_NAMES = ("auto", "cuda", "cpu", "emulator")
 
 # `cache` alone lets threads that ask at once each make a back end, with its own modules and memory.
 _choosing = threading.Lock()
@@ -40,6 +41,8 @@ def choose_backend(choice: str | Backend = "auto", threads: int | None = None) -
 
 
 def _named(name: str, threads: int | None) -> Backend:
+    if name == "emulator":
+        return _emulator()
     if name == "cuda":
         try:
             return _cuda()
@@ -51,6 +54,11 @@ def _named(name: str, threads: int | None) -> Backend:
 @cache
 def _cpu(threads: int | None) -> Backend:
     return CpuBackend(threads)
+
+
+@cache
+def _emulator() -> Backend:
+    return EmulatorBackend()
 
 
 @cache

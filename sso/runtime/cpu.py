@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sso.checks import whole_number
-from sso.errors import BackendError
+from sso.errors import BackendError, LaunchRefusedError
 from sso.runtime import cache, host
 from sso.runtime.backend import Backend, Buffer, Hardware, Module
-from sso.runtime.host_compiler import find_host_compiler
+from sso.runtime.compilers import find_host_compiler
 
 MOST_THREADS = 1024
 _ALIGNMENT = 256
@@ -23,9 +23,19 @@ _threads_started_by: int | None = None
 
 class CpuModule(Module):
     def __init__(self, binary: bytes) -> None:
-        self._library = _load_library(binary)
+        self._library = load_library(binary)
 
-    def launch(self, kernel: str, blocks: int, threads: int, arguments: ctypes.Structure) -> None:
+    def launch(
+        self,
+        kernel: str,
+        blocks: int,
+        threads: int,
+        arguments: ctypes.Structure,
+        shared_bytes: int = 0,
+        cooperative: bool = False,
+    ) -> None:
+        if shared_bytes or cooperative:
+            raise LaunchRefusedError("a CPU has no shared memory and no cooperative launches")
         entry = getattr(self._library, f"launch_{kernel}")
         if entry(blocks, self._safe_threads(threads), ctypes.byref(arguments)) != 0:
             raise BackendError(f"the launch of {kernel} failed")
@@ -79,7 +89,7 @@ class CpuBackend(Backend):
         """A launch returns only when it is done."""
 
 
-def _load_library(binary: bytes) -> ctypes.CDLL:
+def load_library(binary: bytes) -> ctypes.CDLL:
     """Loads a private copy, which nothing can damage. Some clusters forbid running code in /tmp."""
     failures = []
     for make_folder in (tempfile.TemporaryDirectory, cache.scratch_folder):

@@ -2,8 +2,11 @@
 
 import ctypes
 import os
+import threading
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache as memoized
 from typing import Any
 
 import numpy as np
@@ -12,18 +15,17 @@ from numpy.typing import NDArray
 from sso.checks import whole_number
 from sso.errors import BackendError, CompileError, LaunchRefusedError
 from sso.runtime import cache
-from sso.runtime.backend import Backend, Buffer, Module
-from sso.runtime.direct import DirectKernel
-from sso.runtime.driver import HOW_TO_SPAWN, find_driver
-from sso.runtime.probe import run_probe
-from sso.runtime.toolkit import find_toolkit
+from sso.runtime.backend import Backend, Buffer, Module, run_probe
+from sso.runtime.compilers import find_toolkit
+from sso.runtime.device_query import HOW_TO_SPAWN, Gpu, find_driver
 
 _HOW_TO_INSTALL = (
     "With nvcc on the PATH, run: pip install pycuda (in a clone, `make run` does this)"
 )
-# PyCUDA's errors carry no code.
-_REFUSALS = ("too many resources", "invalid argument")
 
+# The driver's codes for invalid value, out of resources, too large, not permitted, not supported,
+# and a cluster that cannot be placed. None harms the context.
+_REFUSALS = (1, 701, 720, 800, 801, 912)
 _SHARE_OF_MEMORY_KEPT = 1 / 32
 
 
@@ -39,8 +41,9 @@ class CudaModule(Module):
     def __init__(self, cuda: Any, cubin: bytes) -> None:
         self._cuda, self._cubin = cuda, cubin
         self._module = cuda.module_from_buffer(cubin)
-        self._functions: dict[str, Any] = {}
-        self._direct_kernels: dict[str, DirectKernel] = {}
+        self._functions: dict[tuple[str, bool], Any] = {}
+        self._shared_allowed: dict[tuple[str, bool], int] = {}
+        self._preparing = threading.Lock()
 
     def launch(
         self,
@@ -48,40 +51,86 @@ class CudaModule(Module):
         blocks: int,
         threads: int,
         arguments: ctypes.Structure,
+        shared_bytes: int = 0,
+        cooperative: bool = False,
         stream: Any = None,
     ) -> None:
-        function = self._functions.get(kernel)
-        if function is None:
-            function = self._module.get_function(kernel).prepare([f"{ctypes.sizeof(arguments)}s"])
-            self._functions[kernel] = function
+        key = kernel, cooperative
         try:
-            function.prepared_async_call((blocks, 1), (threads, 1, 1), stream, bytes(arguments))
-        except self._cuda.Error as error:
-            if any(words in str(error) for words in _REFUSALS):
+            if shared_bytes > self._shared_allowed.get(key, -1):
+                self._prepare(key, ctypes.sizeof(arguments), shared_bytes)
+            self._functions[key].prepared_async_call(
+                (blocks, 1), (threads, 1, 1), stream, bytes(arguments), shared_size=shared_bytes
+            )
+        except (self._cuda.Error, BackendError) as error:
+            # PyCUDA's errors carry the driver's words, but not its code.
+            if any(_error_text(code) in str(error) for code in _REFUSALS):
                 raise LaunchRefusedError(f"CUDA could not launch {kernel}: {error}") from None
             raise
 
-    def launch_with_memory(
-        self, kernel: str, blocks: int, threads: int, shared_bytes: int, arguments: ctypes.Structure
-    ) -> None:
-        self._direct(kernel).launch(blocks, threads, shared_bytes, arguments, cooperative=False)
-
-    def launch_cooperative(
-        self, kernel: str, blocks: int, threads: int, shared_bytes: int, arguments: ctypes.Structure
-    ) -> None:
-        self._direct(kernel).launch(blocks, threads, shared_bytes, arguments, cooperative=True)
-
-    def _direct(self, kernel: str) -> DirectKernel:
-        if kernel not in self._direct_kernels:
-            self._direct_kernels[kernel] = DirectKernel(self._cubin, kernel)
-        return self._direct_kernels[kernel]
+    def _prepare(self, key: tuple[str, bool], argument_bytes: int, shared_bytes: int) -> None:
+        kernel, cooperative = key
+        with self._preparing:
+            if key not in self._functions:
+                self._functions[key] = (
+                    _CooperativeFunction(self._cubin, kernel)
+                    if cooperative
+                    else self._module.get_function(kernel).prepare([f"{argument_bytes}s"])
+                )
+            if shared_bytes > self._shared_allowed.setdefault(key, 0):
+                attribute = self._cuda.function_attribute.MAX_DYNAMIC_SHARED_SIZE_BYTES
+                self._functions[key].set_attribute(attribute, shared_bytes)
+                self._shared_allowed[key] = shared_bytes
 
     def local_bytes(self, kernel: str) -> int:
         return int(self._module.get_function(kernel).local_size_bytes)
 
 
+class _CooperativeFunction:
+    """Stands in for PyCUDA's function, which has no cooperative launch and hides its handle."""
+
+    def __init__(self, cubin: bytes, name: str) -> None:
+        driver, module, self._handle = _driver(), ctypes.c_void_p(), ctypes.c_void_p()
+        _check(driver.cuModuleLoadData(ctypes.byref(module), cubin))
+        weakref.finalize(self, driver.cuModuleUnload, module).atexit = False
+        _check(driver.cuModuleGetFunction(ctypes.byref(self._handle), module, name.encode()))
+
+    def set_attribute(self, attribute: int, value: int) -> None:
+        _check(_driver().cuFuncSetAttribute(self._handle, int(attribute), value))
+
+    def prepared_async_call(
+        self,
+        grid: tuple[int, int],
+        block: tuple[int, int, int],
+        stream: Any,
+        argument: bytes,
+        shared_size: int,
+    ) -> None:
+        arguments, queue = ctypes.byref(ctypes.c_char_p(argument)), stream and stream.handle
+        launch = _driver().cuLaunchCooperativeKernel
+        _check(launch(self._handle, *grid, 1, *block, shared_size, queue, arguments))
+
+
+@memoized
+def _driver() -> ctypes.CDLL:
+    library, pointer = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p
+    library.cuLaunchCooperativeKernel.argtypes = (pointer, *[ctypes.c_uint] * 7, pointer, pointer)
+    return library
+
+
+def _error_text(code: int) -> str:
+    text = ctypes.c_char_p()
+    _driver().cuGetErrorString(code, ctypes.byref(text))
+    return (text.value or b"unknown error").decode()
+
+
+def _check(code: int) -> None:
+    if code:
+        raise BackendError(f"the CUDA driver failed: {_error_text(code)} ({code})")
+
+
 class CudaBackend(Backend):
-    """One card. `curand=False` builds as if cuRAND's headers were missing, with the same results.
+    """One GPU. `curand=False` builds as if cuRAND's headers were missing, with the same results.
 
     Making one proves that the driver, PyCUDA and the toolkit work together.
     """
@@ -91,29 +140,34 @@ class CudaBackend(Backend):
     def __init__(self, device: int = 0, curand: bool = True) -> None:
         super().__init__()
         self.driver = find_driver()
-        device = whole_number("device", device, 0, len(self.driver.cards) - 1)
-        self.index, self.card = device, self.driver.cards[device]
-        self.device = self.card.name
+        device = whole_number("device", device, 0, len(self.driver.gpus) - 1)
+        self.index, self.gpu = device, self.driver.gpus[device]
+        self.device = self.gpu.name
         self.toolkit = find_toolkit()
         self._flags = [*self.toolkit.flags, *([] if curand else ["-DWITHOUT_CURAND"])]
         self._cuda = import_pycuda().driver
         self._process = os.getpid()
         try:
             self._cuda.init()
-            card = self._cuda.Device(device)
-            self.hardware = self.card.hardware
-            self.kept_bytes = int(card.total_memory() * _SHARE_OF_MEMORY_KEPT)
+            handle = self._cuda.Device(device)
+            self.hardware = self.gpu.hardware
+            self.kept_bytes = int(handle.total_memory() * _SHARE_OF_MEMORY_KEPT)
             # The primary context is the one that CuPy, PyTorch and JAX use too.
-            self._context = card.retain_primary_context()
+            self._context = handle.retain_primary_context()
             run_probe(self)
         except (self._cuda.Error, BackendError, CompileError) as error:
             raise BackendError(
                 f"CUDA {self.toolkit.version} cannot run a kernel on the {self.device} "
-                f"({self.card.architecture}; its driver runs CUDA up to "
+                f"({self.gpu.architecture}; its driver runs CUDA up to "
                 f"{self.driver.cuda_version}): {error}",
-                "Unless the card is busy or full, set CUDA_HOME to a toolkit that supports this "
-                "card, this driver and the g++ on the PATH",
+                "Unless the GPU is busy or full, set CUDA_HOME to a toolkit that supports this "
+                "GPU, this driver and the g++ on the PATH",
             ) from None
+
+    @property
+    def card(self) -> Gpu:
+        """Another name for `gpu`."""
+        return self.gpu
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -129,7 +183,7 @@ class CudaBackend(Backend):
             self._cuda.Context.pop()
 
     def build(self, source: str) -> Module:
-        key = (source, *self._flags, self.card.architecture, self.toolkit.version)
+        key = (source, *self._flags, self.gpu.architecture, self.toolkit.version)
         cubin = cache.cached(key, lambda: self._compile(source))
         return CudaModule(self._cuda, cubin)
 
@@ -138,12 +192,11 @@ class CudaBackend(Backend):
 
         try:
             cubin: bytes = compile_cubin(
-                source.encode(
-                    "ascii", "replace"
-                ).decode(),  # PyCUDA writes in the locale's encoding
+                # PyCUDA writes in the locale's encoding.
+                source.encode("ascii", "replace").decode(),
                 nvcc=self.toolkit.nvcc,
                 options=self._flags,
-                arch=self.card.architecture,
+                arch=self.gpu.architecture,
                 no_extern_c=True,
                 cache_dir=False,
             )
@@ -175,7 +228,7 @@ class CudaBackend(Backend):
         self._cuda.Context.synchronize()
 
     def seconds_on_device(self, enqueue: Callable[[], object]) -> float:
-        """The card's own time for the launches that `enqueue` makes, after any earlier ones."""
+        """The GPU's own time for the launches that `enqueue` makes, after any earlier ones."""
         start, end = self._cuda.Event(), self._cuda.Event()
         start.record()
         enqueue()

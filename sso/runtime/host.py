@@ -1,7 +1,6 @@
 """What this process may use of the machine: its processor, threads and memory."""
 
 import contextlib
-import math
 import os
 import platform
 import re
@@ -20,26 +19,23 @@ def usable_threads() -> int:
     asked = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
     if asked.isdecimal() and int(asked) > 0:
         return int(asked)
-    affinity = getattr(os, "sched_getaffinity", None)
-    threads = len(affinity(0)) if affinity else os.cpu_count() or 1
-    for limit in _cgroup_limits("cpu.max"):
-        quota, period = map(int, limit.split())
-        threads = min(threads, math.ceil(quota / period))
-    return threads
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 def free_memory() -> int:
     """Available memory, or the limit of a container or batch job if that is lower."""
     import psutil
 
-    return min([int(psutil.virtual_memory().available), *map(int, _cgroup_limits("memory.max"))])
+    return min([int(psutil.virtual_memory().available), *map(int, _memory_limits())])
 
 
-def _cgroup_limits(name: str) -> list[str]:
+def _memory_limits() -> list[str]:
     """The limits that this process's control group (version 2) and its ancestors set."""
     found = re.search(r"^0::/(.*)", _text(Path("/proc/self/cgroup")), re.MULTILINE)
     group = Path(found[1] if found else "")
-    limits = (_text(_CGROUP_ROOT / folder / name) for folder in (group, *group.parents))
+    limits = (_text(_CGROUP_ROOT / folder / "memory.max") for folder in (group, *group.parents))
     return [limit for limit in limits if limit[:1].isdecimal()]
 
 

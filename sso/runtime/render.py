@@ -2,27 +2,37 @@
 
 import os
 import re
+import traceback
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import jinja2
+import jinja2.ext
+from jinja2.lexer import Token, TokenStream
 
+from sso.checkpoint import short_digest
 from sso.errors import CompileError
 from sso.runtime.sources import KERNELS, TEMPLATES, FileSet, SourceFile, read_source
 
 _LOCAL_INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)"')
 _PRAGMA_ONCE = re.compile(r"\s*#\s*pragma\s+once\b")
 _BRANCH_END = re.compile(r"\s*#\s*(else|elif|endif)\b")
+_DEFINE = re.compile(r"^\s*#\s*define\s+(\w+)", re.MULTILINE)
+_JINJA_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 _KERNEL_NAME = re.compile(r"^KERNEL\(\w+\)\s+(?:\w+\s+)?void\s+(\w+)", re.MULTILINE)
 
+# Every file that this process has compiled from, so that a study can record what it depends on.
+rendered_paths: set[str] = set()
 
-class Recipe(NamedTuple):
+
+class KernelSource(NamedTuple):
     """A template and its values. It is hashable, so a back end can keep what it built from it."""
 
     template: str
     values: tuple[tuple[str, object], ...]
 
     @classmethod
-    def of(cls, template: str, **values: object) -> "Recipe":
+    def of(cls, template: str, **values: object) -> "KernelSource":
         return cls(template, tuple(values.items()))
 
 
@@ -31,22 +41,32 @@ class Rendered(NamedTuple):
     files: FileSet
 
 
-def render(recipe: Recipe) -> Rendered:
+def render(source: KernelSource) -> Rendered:
     paster = _Paster()
+
+    def load(name: str) -> tuple[str, str, None]:
+        file = paster.read(str(TEMPLATES / name))
+        return file.text, file.path, None
+
     environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(lambda name: paster.read(str(TEMPLATES / name)).text),
+        loader=jinja2.FunctionLoader(load),
+        extensions=[_LineMarks],
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
     environment.filters["c"] = _c_literal
-    environment.globals.update(include=paster.include, kernels=paster.kernels)
+    environment.globals.update(include=paster.include, kernels=paster.kernels, macros_of=macros_of)
     try:
-        text = environment.get_template(recipe.template).render(dict(recipe.values))
-    except jinja2.TemplateError as error:
-        line = f":{error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
-        name = getattr(error, "name", None) or recipe.template
-        raise CompileError(f"{TEMPLATES / name}{line}: {error}") from None
+        text = environment.get_template(source.template).render(dict(source.values))
+    except Exception as error:
+        # Jinja gives a traceback the templates' own files and lines.
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [f"{at.filename}:{at.lineno}" for at in frames if at.filename.endswith(".j2")]
+        if not places:
+            raise
+        raise CompileError(f"{places[-1]}: {error}") from None
+    rendered_paths.update(paster.files)
     return Rendered(text, FileSet(paster.files.values()))
 
 
@@ -61,6 +81,49 @@ def files_of(source: str | SourceFile) -> list[SourceFile]:
     paster = _Paster()
     paster.include(source)
     return list(paster.files.values())
+
+
+def macros_of(*sources: str | SourceFile) -> list[str]:
+    """The macros that these sources define, themselves or in headers that are not ours."""
+    files = (file for source in sources for file in files_of(source))
+    ours = {str(path) for path in KERNELS.rglob("*") if path.suffix in (".cuh", ".h")}
+    codes = (file.code for file in files if file.path not in ours)
+    return sorted({name for code in codes for name in _DEFINE.findall(code)})
+
+
+def code_digests(files: Iterable[SourceFile]) -> dict[str, str]:
+    """A digest of each file's code, in which comments and layout do not count.
+
+    A shipped file goes by its path in the repository, so that all installations agree.
+    """
+    digests = {}
+    for file in files:
+        name, code = file.path, file.code
+        for folder in (KERNELS, TEMPLATES):
+            if name.startswith(f"{folder}{os.sep}"):
+                name = os.path.relpath(name, folder.parent)
+        if name.endswith(".j2"):
+            code = SourceFile(name, _JINJA_COMMENT.sub("", file.text)).code
+        digests[name] = short_digest("".join(code.split()))
+    return digests
+
+
+class _LineMarks(jinja2.ext.Extension):
+    """Gives a template's own C `#line` marks, so that a compiler names the template's line."""
+
+    def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
+        at_line_start = True
+        for token in stream:
+            if token.type == "variable_begin":
+                at_line_start = False
+            elif token.type == "data":
+                cut = 0 if at_line_start else token.value.find("\n") + 1
+                head, rest = token.value[:cut], token.value[cut:]
+                if (at_line_start or head) and rest.strip():
+                    mark = _line_mark(token.lineno + bool(head), stream.filename or "")
+                    token = token._replace(value=f"{head}{mark}\n{rest}")
+                at_line_start = token.value.endswith("\n")
+            yield token
 
 
 def _c_literal(value: bool | int | float) -> str:

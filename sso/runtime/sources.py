@@ -1,18 +1,18 @@
 """Finds and reads kernel files, and notices when one has changed."""
 
-import codecs
 import os
 import re
 import stat
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from operator import attrgetter
 from pathlib import Path
 
 from sso.errors import SettingError
+from sso.files import read_text
 
 LARGEST_FILE_BYTES = 16 * 2**20
 _TEXT_PATH = "<source>"
@@ -50,7 +50,7 @@ class SourceFile:
 
     @property
     def reference(self) -> "str | SourceFile":
-        """What a recipe holds: a file's path, so that edits are noticed, or else the text."""
+        """What a KernelSource holds: a file's path, so that edits are noticed, or else the text."""
         return self if self.path == _TEXT_PATH else self.path
 
     def is_current(self) -> bool:
@@ -96,9 +96,12 @@ class FileSet:
     """Versions of several files. Every warm call checks a set, so that costs only the `stat`s."""
 
     def __init__(self, files: Iterable[SourceFile]) -> None:
-        self._files = tuple(files)
-        self._paths = [os.fsencode(file.path) for file in self._files]
+        self.files = tuple(files)
+        self._paths = [os.fsencode(file.path) for file in self.files]
         self._stamps: list[_Stamp | None] = [None]
+
+    def __iter__(self) -> Iterator[SourceFile]:
+        return iter(self.files)
 
     def is_current(self) -> bool:
         try:
@@ -106,9 +109,9 @@ class FileSet:
                 return True
         except OSError:
             return False
-        if not all(file.is_current() for file in self._files):
+        if not all(file.is_current() for file in self.files):
             return False
-        self._stamps = [_settled_stamp(file) for file in self._files]
+        self._stamps = [_settled_stamp(file) for file in self.files]
         return True
 
 
@@ -140,7 +143,7 @@ def _source_of_text(text: str) -> SourceFile:
     data = text.encode(errors="replace")
     if len(data) > LARGEST_FILE_BYTES:
         raise SettingError(f"the source is larger than the {LARGEST_FILE_BYTES >> 20} MiB allowed")
-    return SourceFile(_TEXT_PATH, _decode(_TEXT_PATH, data))
+    return SourceFile(_TEXT_PATH, _source_text(_TEXT_PATH, data))
 
 
 def read_source(path: str) -> SourceFile:
@@ -156,7 +159,7 @@ def read_source(path: str) -> SourceFile:
         if status.st_size > LARGEST_FILE_BYTES:
             raise SettingError(f"{path} is larger than the {LARGEST_FILE_BYTES >> 20} MiB allowed")
         settled = abs(time.time_ns() - status.st_ctime_ns) > _CLOCK_TICK_NS
-        text = _decode(path, Path(path).read_bytes())
+        text = _source_text(path, Path(path).read_bytes())
     except OSError as error:
         raise SettingError(f"cannot read {path}: {error.strerror}") from None
     if known is None or known.text != text:
@@ -175,10 +178,8 @@ def _latest_version(path: str, text: str) -> SourceFile:
         return known
 
 
-def _decode(path: str, data: bytes) -> str:
-    # Code is ASCII, so a byte that is not UTF-8 can only be in a comment.
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+def _source_text(path: str, data: bytes) -> str:
+    text = read_text(data)
     if "\0" in text:
         raise SettingError(f"{path} is not a text file; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
+    return text.replace("\N{NO-BREAK SPACE}", " ")

@@ -13,8 +13,8 @@ from sso.continuous.calibration.model import Model
 from sso.continuous.job import shape_of
 from sso.continuous.mapping import as_mapping
 from sso.study.advisor import advise
+from tests.support.backends import quick_cpu
 from tests.support.common import FILES, assert_same_bits, write_objective
-from tests.support.fibers import quick_cpu
 from tests.support.profiles import CPU, DIM, given_profile, problem_of
 
 JOB = {"cost": "linear", "algorithm": "ga", "pop": 256, "dim": DIM, "generations": 100}

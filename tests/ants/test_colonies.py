@@ -9,6 +9,8 @@ import pytest
 
 import sso
 from sso.discrete.ants import plan
+from sso.runtime.emulator import EmulatorBackend
+from tests.support.backends import quick_cpu
 from tests.support.colonies import (
     JOBS,
     assert_same_colonies,
@@ -17,7 +19,6 @@ from tests.support.colonies import (
     random_knapsack,
 )
 from tests.support.common import FILES
-from tests.support.fibers import FiberBackend, quick_cpu
 from tests.support.problems import example
 
 BRIEFLY = {"generations": 3, "runs": 2, "seed": 5}
@@ -74,7 +75,7 @@ def test_threads_change_nothing(monkeypatch):
 @pytest.mark.parametrize("name", ["tabu", "exchanges", "asymmetric"])
 def test_turns_of_one_step_change_nothing(lane_backends, name, monkeypatch):
     expected = solve(name)
-    monkeypatch.setattr("sso.pacing.SLICE_SECONDS", 1e-12)
+    monkeypatch.setattr("sso.driver.SLICE_SECONDS", 1e-12)
     monkeypatch.setattr(plan.ColonyPlan, "stint", 1)
     for backend in (quick_cpu(), lane_backends[0]):
         assert_same_colonies(solve(name, backend), expected)
@@ -162,7 +163,7 @@ def test_ctrl_c_within_a_generation(quick_backend, tmp_path, monkeypatch):
             signal.raise_signal(signal.SIGINT)
 
     with monkeypatch.context() as patch:
-        patch.setattr("sso.pacing.SLICE_SECONDS", 1e-12)
+        patch.setattr("sso.driver.SLICE_SECONDS", 1e-12)
         patch.setattr(plan.ColonyPlan, "stint", 1)
         patch.setattr(plan.ColonyPlan, "launch_turns", interrupted)
         result = solve("asymmetric", quick_backend, checkpoint=file)
@@ -219,4 +220,4 @@ def test_settings_that_do_not_apply(problem, settings, keywords, cause):
 
 def test_local_search_refuses_a_knapsack():
     with pytest.raises(sso.SettingError, match="only the algorithm aco"):
-        sso.solve(random_knapsack(5, 2), "tabu", backend=FiberBackend())
+        sso.solve(random_knapsack(5, 2), "tabu", backend=EmulatorBackend())

@@ -7,8 +7,8 @@ import sso
 from sso.discrete.ants import plan
 from sso.discrete.ants.packings import Packings
 from sso.discrete.ants.settings import CONFIGURATIONS, EXCHANGES
+from tests.support.backends import quick_cpu
 from tests.support.colonies import assert_sound, best_profit, random_knapsack, reference_exchanges
-from tests.support.fibers import quick_cpu
 
 
 def order_of(problem):

@@ -9,8 +9,8 @@ import pytest
 from scipy.optimize import linprog
 
 import sso
+from tests.support.backends import quick_cpu
 from tests.support.colonies import assert_sound, best_profit, random_knapsack
-from tests.support.fibers import quick_cpu
 from tests.support.problems import PUBLIC_DATA
 
 SEARCHES = ["tabu", "1-opt+2-opt"]

@@ -7,9 +7,9 @@ import pytest
 from scipy.integrate import quad
 from scipy.stats import chisquare
 
-from sso.runtime.render import Recipe
+from sso.runtime.render import KernelSource
+from tests.support.backends import quick_cpu
 from tests.support.common import FILES
-from tests.support.fibers import quick_cpu
 
 WEIGHTS = np.array([5, 0, 8, 6, 0, 4, 7, 8, *[0] * 23, 3]) * 2**23
 
@@ -25,7 +25,7 @@ def counts_of(backend, weights, independent, ants=400):
     source, lanes = str(FILES / "roulettes.cu"), backend.hardware.warp
     counts = np.zeros(len(weights) + 1, np.int32)
     with backend.active(), backend.workspace(512) as address:
-        module = backend.load(Recipe.of("plain.cu.j2", real="double", file=source))
+        module = backend.load(KernelSource.of("plain.cu.j2", real="double", file=source))
         backend.upload(address, np.uint32(weights))
         backend.upload(address + 256, counts)
         spins = Spins(address, address + 256, len(weights), independent, ants, 100)

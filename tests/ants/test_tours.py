@@ -7,8 +7,8 @@ import pytest
 
 import sso
 from sso.discrete.ants import plan
+from tests.support.backends import quick_cpu
 from tests.support.colonies import assert_sound, clustered_tsp
-from tests.support.fibers import quick_cpu
 from tests.support.problems import example, reference_two_opt
 
 

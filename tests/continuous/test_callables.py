@@ -13,8 +13,8 @@ import scipy.optimize
 
 import sso
 from sso.continuous.turns import Turns
+from sso.runtime.emulator import EmulatorBackend
 from tests.support.common import WHOLE_OUTCOME, Recorded, assert_same_bits, run_script, sphere
-from tests.support.fibers import FiberBackend
 
 BOX = [(-5, 5)] * 3
 SMALL = {"algorithm": sso.MultiscaleSSO(pop=10), "generations": 12, "seed": 1}
@@ -40,12 +40,12 @@ def test_it_takes_the_same_path_as_cuda_c(backend, vectorized, algorithm):
     assert len(function.values) == found.run_nfev.sum() < 5 * 21 * 41
 
 
-def test_the_gpus_hosted_form_on_fibers():
+def test_the_gpus_hosted_form_on_the_emulator():
     settings = {**SMALL, "runs": 3, "patience": 2, "integrality": [0, 1, 0], "maximize": True}
     settings["constraints"] = scipy.optimize.LinearConstraint([1, 1, 1], ub=1)
     expected = sso.minimize(sphere, BOX, **settings)
     for backwards in (False, True):
-        found = sso.minimize(sphere, BOX, **settings, backend=FiberBackend(backwards))
+        found = sso.minimize(sphere, BOX, **settings, backend=EmulatorBackend(backwards))
         assert_same_bits(found, expected, WHOLE_OUTCOME)
 
 

@@ -11,7 +11,7 @@ import pytest
 from scipy.optimize import Bounds, NonlinearConstraint
 
 import sso
-from sso.archive import read_archive, write_archive
+from sso.checkpoint import read_archive, write_archive
 from tests.support.common import (
     FILES,
     WHOLE_OUTCOME,
@@ -139,7 +139,7 @@ sso.minimize("sphere", dim=3, seed=1, callback=send, checkpoint={str(file)!r},
 
 @pytest.mark.usefixtures("usual_ctrl_c")
 def test_ctrl_c_cannot_cut_the_last_write_short(file, monkeypatch):
-    monkeypatch.setattr("sso.pacing._SAME_PRESS_SECONDS", -1)
+    monkeypatch.setattr("sso.driver._SAME_PRESS_SECONDS", -1)
     monkeypatch.setattr("os.fsync", lambda _: [signal.raise_signal(signal.SIGINT) for _ in "ab"])
     assert sso.minimize("sphere", **SMALL, generations=2, checkpoint=file).nit == 2
     assert read_archive(file)[0]["generation"] == 2

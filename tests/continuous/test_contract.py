@@ -8,8 +8,8 @@ from scipy.optimize import LinearConstraint
 
 import sso
 from sso.continuous.algorithms import ALGORITHMS
+from tests.support.backends import quick_cpu
 from tests.support.common import FILES, WHOLE_OUTCOME, Recorded, assert_same_bits
-from tests.support.fibers import quick_cpu
 
 CONTESTANTS = {name: {"algorithm": kind(pop=24)} for name, kind in ALGORITHMS.items()} | {
     "ga-with-tables": {"algorithm": sso.GA(24, "roulette", elites=2)},

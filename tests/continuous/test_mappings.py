@@ -5,9 +5,9 @@ from scipy.optimize import LinearConstraint
 
 import sso
 from sso.continuous.mapping import as_mapping, every_mapping
+from tests.support.backends import quick_cpu
 from tests.support.common import FILES, WHOLE_OUTCOME, assert_same_bits, sphere
 from tests.support.comparing import check_with_reference
-from tests.support.fibers import quick_cpu
 
 GA_OPERATIONS = sso.GA.operations
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import sso
+from tests.support.backends import quick_cpu
 from tests.support.common import FILES, WHOLE_OUTCOME, assert_same_bits, sphere
 from tests.support.comparing import UNEVEN_BOUNDS, check_with_reference
-from tests.support.fibers import quick_cpu
 
 
 @pytest.mark.parametrize(

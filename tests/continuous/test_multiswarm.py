@@ -11,9 +11,9 @@ from sso.continuous.job import make_job
 from sso.continuous.problem import make_problem
 from sso.continuous.swarm import place_swarm
 from sso.runtime.backend import Hardware
+from tests.support.backends import quick_cpu
 from tests.support.common import WHOLE_OUTCOME, assert_same_bits
 from tests.support.comparing import UNEVEN_BOUNDS, check_with_reference
-from tests.support.fibers import quick_cpu
 
 H100 = Hardware(32, 132, 228 * 2**10, True, 50 * 2**20, 12.8, cluster=8)
 EXCHANGES = [

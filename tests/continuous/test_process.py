@@ -12,7 +12,7 @@ import pytest
 
 import sso
 from sso.continuous.swarm import Swarm
-from sso.pacing import Pace
+from sso.driver import Pace
 from tests.support.common import assert_same_bits, run_script
 
 pytestmark = pytest.mark.usefixtures("usual_ctrl_c")

@@ -5,7 +5,7 @@ import math
 import pytest
 
 import sso
-from tests.support.fibers import FiberBackend
+from sso.runtime.emulator import EmulatorBackend
 
 NAN, INF = math.nan, math.inf
 
@@ -112,7 +112,7 @@ def test_bad_algorithm_settings():
 
 
 def test_what_a_gpu_cannot_do():
-    gpu = FiberBackend()
+    gpu = EmulatorBackend()
     with pytest.raises(ValueError, match="only on the cpu"):
         sso.minimize("sphere", dim=3, algorithm="sso-sequential", backend=gpu)
     with pytest.raises(ValueError, match="do not fit the resident form"):

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import sso
-from sso import pacing
+from sso import driver
 from sso.continuous.engines.choose import choose_plan
 from sso.continuous.engines.cluster import Cluster
+from sso.runtime.emulator import EmulatorBackend
+from tests.support.backends import quick_cpu
 from tests.support.common import DTYPES, GPU_FORMS, Ring, assert_same_bits
-from tests.support.fibers import FiberBackend, quick_cpu
 from tests.support.formulas import FORMULAS
 
 
@@ -55,8 +56,8 @@ def test_blocks_that_share_a_run_through_early_and_late_news(lane_backends, form
 @pytest.mark.parametrize("algorithm", [sso.SSO(pop=171), Ring(pop=171)])
 @pytest.mark.parametrize(("form", "block_size"), [("resident", 64), ("ahead", 32)])
 def test_several_short_particles_in_a_thread(lane_backends, form, block_size, algorithm):
-    if lane_backends[0].name == "fibers":
-        lane_backends = [FiberBackend(backwards, processors=1) for backwards in (False, True)]
+    if lane_backends[0].name == "emulator":
+        lane_backends = [EmulatorBackend(backwards, processors=1) for backwards in (False, True)]
     hardware = {"form": form, "lanes": 1, "block_size": block_size}
     check(lane_backends, "rosenbrock", hardware, dim=3, algorithm=algorithm, generations=25)
 
@@ -170,7 +171,7 @@ def test_where_launches_end(every_form, monkeypatch, algorithm):
     backend = every_form.pop("backend")
     for steps in (1, 4, 100):
         monkeypatch.setattr(
-            pacing.Pace, "steps", property(lambda _, n=steps: n, lambda *_: None), False
+            driver.Pace, "steps", property(lambda _, n=steps: n, lambda *_: None), False
         )
         check([backend], "sphere", every_form, dim=13, algorithm=algorithm, generations=10)
 
@@ -184,7 +185,7 @@ def test_a_longer_run_begins_as_a_shorter_one(backend):
 
 
 def test_the_number_of_multiprocessors():
-    backends = [FiberBackend(processors=count) for count in (1, 200)]
+    backends = [EmulatorBackend(processors=count) for count in (1, 200)]
     check(backends, "sphere", {}, dim=7, algorithm=sso.SSO(pop=9), runs=5)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sso
-from sso import pacing
+from sso import driver
 from tests.support.common import WHOLE_OUTCOME, assert_same_bits, sphere
 
 SMALL = {"bounds": (-5, 5), "dim": 3, "algorithm": sso.SSO(pop=20), "seed": 1}
@@ -24,7 +24,7 @@ def last_generations(history, target, patience):
 
 @pytest.mark.parametrize("steps", [1, 7, 100])
 def test_each_run_stops_by_itself_wherever_launches_end(every_form, monkeypatch, steps):
-    monkeypatch.setattr(pacing.Pace, "steps", property(lambda _: steps, lambda *_: None), False)
+    monkeypatch.setattr(driver.Pace, "steps", property(lambda _: steps, lambda *_: None), False)
     settings = {**SMALL, "dim": 4, "runs": 6, "generations": 30}
     unstopped = sso.minimize("sphere", **settings, backend="cpu")
     result = sso.minimize("sphere", **settings, target=0.02, patience=7, **every_form)

@@ -10,8 +10,9 @@ from sso.continuous.job import make_job
 from sso.continuous.problem import make_problem
 from sso.runtime.backend import Hardware
 from sso.runtime.choose import choose_backend
+from sso.runtime.emulator import EmulatorBackend
+from tests.support.backends import replace_cooperative_launches
 from tests.support.common import Ring, assert_same_bits
-from tests.support.fibers import FiberBackend, FiberModule
 
 CARDS = {
     "sm_70": Hardware(32, 80, 96 * 2**10, True, 6 * 2**20, 7.3),
@@ -103,9 +104,9 @@ def test_a_sweep_of_small_populations_compiles_a_handful_of_times():
     assert len({(each.form, each.lanes, each.seats, each.max_block) for each in plans}) <= 3
 
 
-@pytest.fixture(params=["fibers", pytest.param("cuda", marks=pytest.mark.gpu)])
+@pytest.fixture(params=["emulator", pytest.param("cuda", marks=pytest.mark.gpu)])
 def own_backend(request):
-    return sso.CudaBackend() if request.param == "cuda" else FiberBackend()
+    return sso.CudaBackend() if request.param == "cuda" else EmulatorBackend()
 
 
 def test_a_card_without_cooperative_launches(own_backend):
@@ -124,8 +125,8 @@ def test_refused_launches_fall_back_and_are_remembered(monkeypatch):
         refused.append(kernel)
         raise sso.LaunchRefusedError("too many blocks")
 
-    monkeypatch.setattr(FiberModule, "launch_cooperative", refuse)
-    backend, expected = FiberBackend(), sso.minimize("sphere", **SETTINGS, backend="cpu")
+    replace_cooperative_launches(monkeypatch, refuse)
+    backend, expected = EmulatorBackend(), sso.minimize("sphere", **SETTINGS, backend="cpu")
     for _ in range(2):
         found = sso.minimize("sphere", **SETTINGS, backend=backend)
         assert found.form == "streaming"
@@ -149,7 +150,7 @@ def test_a_card_that_is_smaller_than_it_claims_refuses_and_goes_on():
 def test_a_kernel_that_spills_gets_more_registers_if_that_helps(spills_anyway):
     launched = []
 
-    class Spilling(FiberBackend):
+    class Spilling(EmulatorBackend):
         def build(self, source):
             module, first = super().build(source), not self._modules
             launch = module.launch

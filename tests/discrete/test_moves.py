@@ -8,8 +8,8 @@ import pytest
 import sso
 from sso.discrete.inspection import inspecting
 from sso.discrete.problems.metrics import METRICS, for_kernel
+from tests.support.backends import quick_cpu
 from tests.support.common import apply_kernel
-from tests.support.fibers import quick_cpu
 from tests.support.problems import NAMES, NEAREST, example
 
 

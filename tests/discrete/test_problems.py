@@ -5,7 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import sso
-from tests.support.fibers import quick_cpu
+from tests.support.backends import quick_cpu
 from tests.support.problems import NEAREST, example
 
 SQUARE = [[0, 0], [3, 0], [3, 4], [0, 4]]

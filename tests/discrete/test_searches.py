@@ -9,8 +9,9 @@ import sso
 from sso.discrete import plan
 from sso.discrete.build import Built, Variant
 from sso.runtime.backend import Hardware
+from sso.runtime.emulator import EmulatorBackend
 from tests.support import problems
-from tests.support.fibers import FiberBackend, FiberModule, quick_cpu
+from tests.support.backends import quick_cpu, replace_cooperative_launches
 from tests.support.problems import NAMES, assert_same_course, example
 
 SMALL = (
@@ -120,7 +121,7 @@ def compare(name, backends, forms, algorithms=SMALL, reference=None):
     ],
 )
 def test_teams_of_fibers_follow_the_cpu(name, form):
-    compare(name, [FiberBackend(), FiberBackend(backwards=True)], [FORMS[form]], SMALL[1::2])
+    compare(name, [EmulatorBackend(), EmulatorBackend(backwards=True)], [FORMS[form]], SMALL[1::2])
 
 
 @pytest.mark.gpu
@@ -151,7 +152,7 @@ def test_threads_change_nothing(form):
 
 def test_launches_of_one_step_change_nothing(lane_backends, monkeypatch):
     expected = [sso.solve(example("qap"), each, backend=quick_cpu(), **BRIEFLY) for each in SMALL]
-    monkeypatch.setattr("sso.pacing.SLICE_SECONDS", 1e-12)
+    monkeypatch.setattr("sso.driver.SLICE_SECONDS", 1e-12)
     monkeypatch.setattr(plan, "_BYTES_FOR_ROOMS", 5000)  # so that searches share rooms
     for backend in (quick_cpu(), lane_backends[0]):
         for algorithm, unbroken in zip(SMALL, expected, strict=True):
@@ -201,8 +202,8 @@ def test_a_refused_cooperative_launch_falls_back(monkeypatch):
     def refuse(*launch):
         raise sso.LaunchRefusedError("the card is shared")
 
-    monkeypatch.setattr(FiberModule, "launch_cooperative", refuse)
+    replace_cooperative_launches(monkeypatch, refuse)
     monkeypatch.setattr(plan, "_BARRIERS_OF_CARD", -1000)
-    compare("qap", [FiberBackend()], [{}], SMALL[:1])
+    compare("qap", [EmulatorBackend()], [{}], SMALL[:1])
     with pytest.raises(sso.LaunchRefusedError):
-        compare("qap", [FiberBackend()], [{"form": "card"}], SMALL[:1])
+        compare("qap", [EmulatorBackend()], [{"form": "card"}], SMALL[:1])

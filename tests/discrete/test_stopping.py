@@ -8,8 +8,8 @@ import pytest
 
 import sso
 from sso.discrete.plan import Plan
+from tests.support.backends import quick_cpu
 from tests.support.common import FILES
-from tests.support.fibers import quick_cpu
 from tests.support.problems import assert_same_course, example
 
 TABU = sso.Tabu(2, steps=2, tenure=(2, 6), restart=0)
@@ -124,7 +124,7 @@ def test_ctrl_c_within_a_generation(quick_backend, tmp_path, monkeypatch):
             signal.raise_signal(signal.SIGINT)
 
     with monkeypatch.context() as patch:
-        patch.setattr("sso.pacing.SLICE_SECONDS", 1e-12)
+        patch.setattr("sso.driver.SLICE_SECONDS", 1e-12)
         patch.setattr(Plan, "launch_walks", interrupted)
         result = solve(quick_backend, **call)
     assert (result.interrupted, result.success, result.nit) == (True, False, 2)

@@ -20,11 +20,10 @@ from sso.continuous.task import make_task
 from sso.discrete.ants import build as ants
 from sso.discrete.ants.plan import terrain_for
 from sso.discrete.build import Variant, recipe_of
-from sso.runtime.backend import Hardware
-from sso.runtime.probe import PROBE
+from sso.runtime.backend import PROBE, Hardware
+from sso.runtime.compilers import find_toolkit
 from sso.runtime.render import render
 from sso.runtime.sources import KERNELS
-from sso.runtime.toolkit import find_toolkit
 from tests.support.colonies import JOBS
 from tests.support.common import FILES, GPU_FORMS, Ring, write_objective
 from tests.support.formulas import FORMULAS

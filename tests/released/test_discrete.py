@@ -9,7 +9,7 @@ import pytest
 import sso
 from tests.released import discrete_cases as cases
 from tests.released.discrete_cases import ALGORITHMS, FOLDER, PROBLEMS, outcome_of, solve
-from tests.support.fibers import quick_cpu
+from tests.support.backends import quick_cpu
 
 PINNED = json.loads((FOLDER / "outcomes.json").read_text())
 

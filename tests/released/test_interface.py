@@ -13,8 +13,8 @@ import pytest
 
 import sso
 from tests.released import record_interface as recorded
+from tests.support.backends import quick_cpu
 from tests.support.common import FILES, assert_same_bits
-from tests.support.fibers import quick_cpu
 
 INTERFACE = json.loads((FILES / "released" / "interface.json").read_bytes())
 PICKLES = pickle.loads((FILES / "released" / "pickles.pkl").read_bytes())

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.released import minimize_cases as cases
-from tests.support.fibers import quick_cpu
+from tests.support.backends import quick_cpu
 
 # Between them, these and the runs that test_checkpoints.py resumes have every algorithm and kind
 # of problem. Several of them share a compile.

@@ -6,12 +6,12 @@ They may use any name that the template put before them, and define any word tha
 import subprocess
 
 import pytest
+from sso.runtime.toolkit import find_toolkit
 
 from sso.cli.main import main
-from sso.runtime.toolkit import find_toolkit
 from tests.released import minimize_cases as cases
+from tests.support.backends import quick_cpu
 from tests.support.common import GPU_FORMS
-from tests.support.fibers import quick_cpu
 
 USERS_FILES = ("all_names", "common_words_rule", "common_words_objective", "all_names_no_peers")
 

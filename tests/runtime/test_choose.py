@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import sso
-from sso.runtime import choose, driver, host, toolkit
+from sso.runtime import choose, compilers, device_query, host
 from tests.support.common import run_script
 
 
@@ -37,14 +37,14 @@ def fake_program(path, script):
 
 @pytest.mark.filterwarnings("error")
 def test_without_a_gpu_auto_quietly_takes_the_cpu(without_driver, monkeypatch):
-    monkeypatch.setattr(driver, "_card_is_fitted", lambda: False)
+    monkeypatch.setattr(device_query, "_gpu_is_fitted", lambda: False)
     assert sso.minimize("sphere", dim=4).backend == "cpu"
     with pytest.raises(sso.BackendError, match="cuda back end cannot run: no NVIDIA GPU"):
         sso.minimize("sphere", dim=4, backend="cuda")
 
 
 def test_auto_warns_of_a_gpu_that_it_cannot_use(without_driver, monkeypatch):
-    monkeypatch.setattr(driver, "_card_is_fitted", lambda: True)
+    monkeypatch.setattr(device_query, "_gpu_is_fitted", lambda: True)
     with pytest.warns(sso.GpuUnusableWarning, match="libcuda.so.1.*install its driver"):
         assert sso.minimize("sphere", dim=4).backend == "cpu"
 
@@ -110,22 +110,22 @@ def test_the_toolkit_search_is_ordered(monkeypatch, tmp_path):
     fake_program(tmp_path / "path" / "nvcc", "echo release 12.1, V12.1.5")
     fake_program(tmp_path / "home" / "bin" / "nvcc", "echo release 12.8, V12.8.9")
     monkeypatch.setenv("PATH", str(tmp_path / "path"))
-    assert (toolkit.find_toolkit().found_through, toolkit.find_toolkit().version) == (
+    assert (compilers.find_toolkit().found_through, compilers.find_toolkit().version) == (
         "PATH",
         "12.1.5",
     )
     monkeypatch.setenv("CUDA_HOME", str(tmp_path / "home"))
-    assert (toolkit.find_toolkit().found_through, toolkit.find_toolkit().version) == (
+    assert (compilers.find_toolkit().found_through, compilers.find_toolkit().version) == (
         "CUDA_HOME",
         "12.8.9",
     )
     monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
     with pytest.raises(sso.BackendError, match="set CUDA_HOME"):
-        toolkit.find_toolkit()
+        compilers.find_toolkit()
 
 
 def test_a_containers_limits_are_respected(monkeypatch, tmp_path):
-    (tmp_path / "cpu.max").write_text("50000 100000\n")
+    monkeypatch.setattr("loky.backend.context._cpu_count_cgroup", lambda processors: 1)
     (tmp_path / "memory.max").write_text("1000000\n")
     monkeypatch.setattr(host, "_CGROUP_ROOT", tmp_path)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)

@@ -10,7 +10,7 @@ import pytest
 import sso
 from sso.continuous.objectives import load_objective
 from sso.runtime import sources
-from sso.runtime.render import Recipe, render
+from sso.runtime.render import KernelSource, render
 from tests.support.common import ROOT, run_python, run_script, write_objective
 
 pytestmark = pytest.mark.lightly_optimised
@@ -185,7 +185,7 @@ def test_a_folder_or_a_huge_file_is_refused(tmp_path):
 
 def test_an_undefined_template_name_fails():
     with pytest.raises(sso.CompileError, match="'real' is undefined"):
-        render(Recipe.of("plain.cu.j2", file="common/probe.cu"))
+        render(KernelSource.of("plain.cu.j2", file="common/probe.cu"))
 
 
 def test_kernels_are_free_of_jinja():

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import sso
-from sso.runtime.render import Recipe
+from sso.runtime.render import KernelSource
 
 ROOT = Path(__file__).resolve().parents[2]
 FILES = ROOT / "tests" / "files"
@@ -70,7 +70,7 @@ class _Call(ctypes.Structure):
 def apply_kernel(backend, name, given, found, dtype="float32", file="elementwise.cu"):
     """Fills `found` by running apply_<name> on each row of `given`."""
     real = "float" if dtype == "float32" else "double"
-    recipe = Recipe.of("plain.cu.j2", real=real, file=str(FILES / file))
+    recipe = KernelSource.of("plain.cu.j2", real=real, file=str(FILES / file))
     offset = given.nbytes + -given.nbytes % 256
     with backend.active(), backend.workspace(offset + found.nbytes) as address:
         backend.upload(address, np.ascontiguousarray(given))

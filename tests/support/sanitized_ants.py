@@ -2,8 +2,8 @@
 
 import sso
 from sso.discrete.ants import colonies
+from tests.support.backends import quick_cpu
 from tests.support.colonies import JOBS, assert_same_colonies
-from tests.support.fibers import quick_cpu
 from tests.support.sanitized_search import lend_memory_apart
 
 

@@ -23,8 +23,8 @@ struct Snapshot {
 
     // Calls copy(what the hand has, what is saved) for each part.
     template <class Copy> DEVICE void each_part(Hand& hand, Copy copy) {
-        Quad* place = static_cast<Quad*>(launch_shared_memory()) + threadIdx.x;
-        const auto copy_quad = [&](Quad& quad) { copy(quad, *place), place += blockDim.x; };
+        Real4* place = static_cast<Real4*>(launch_shared_memory()) + threadIdx.x;
+        const auto copy_quad = [&](Real4& quad) { copy(quad, *place), place += blockDim.x; };
         hand.each([&](Held& held, int seat) {
             copy(held.best_score, scores[seat]);
             UNROLL for (Slice& slice : held.slices) {

@@ -56,7 +56,7 @@ template <bool START> DEVICE void adopt_best(const Swarm& swarm, int generation,
     if (!news) return;
     const real* row = peer_pbest(swarm, generation, leader.run, news.best.particle);
     NO_UNROLL for (int i = 4 * threadIdx.x; i < swarm.stride; i += 4 * blockDim.x)
-        store_quad(leader.row + i, load_quad(row + i));
+        store4(leader.row + i, load4(row + i));
     leader.replace(generation, news.best.score);
     __syncthreads();
 }

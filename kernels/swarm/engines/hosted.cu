@@ -20,7 +20,7 @@ KERNEL(MAX_BLOCK) void propose(const Swarm swarm) {
     const CounterDraws draw(swarm, generation, seat.run, seat.particle);
     const Particle particle =
         describe_particle(swarm, generation, seat.run, seat.particle, draw_particle(draw));
-    for (int i = quad_start(0); i < swarm.stride; i += CHUNK) {
+    for (int i = lane_offset(0); i < swarm.stride; i += CHUNK) {
         if (generation == 0) move_in_memory<true>(swarm, rule, particle, seat, draw, i);
         else move_in_memory<false>(swarm, rule, particle, seat, draw, i);
     }

@@ -11,7 +11,7 @@
 DEVICE void adopt_first(News mine, Hand& hand, Leader& leader) {
     const News news = first_in_block(mine);
     hand.share(news.best.particle,
-               [&](int i, const Quad& quad) { store_quad(leader.row + i, quad); });
+               [&](int i, const Real4& quad) { store4(leader.row + i, quad); });
     leader.replace(news.generation, news.best.score);
     __syncthreads();
 }

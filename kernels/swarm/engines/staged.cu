@@ -47,7 +47,7 @@ template <bool START, class R = Rule> DEVICE void move_particle(const Swarm& swa
     const StateDraws draw{*rng_state(swarm, seat.run, seat.particle), swarm.generation};
     const Particle particle =
         describe_particle(swarm, swarm.generation, seat.run, seat.particle, draw_particle(draw));
-    for (int i = quad_start(0); i < swarm.stride; i += CHUNK)
+    for (int i = lane_offset(0); i < swarm.stride; i += CHUNK)
         move_in_memory<START>(swarm, rule, particle, seat, draw, i);
 }
 
@@ -64,8 +64,8 @@ KERNEL(MAX_BLOCK) void evaluate_particles(const Swarm swarm) {
     const int chunks = chunks_in_row(swarm);
     Scorer scorer(swarm, seat, chunks);
     for (int chunk = 0; chunk < chunks; ++chunk) {
-        const int i = quad_start(chunk);
-        scorer.add(chunk, owns(swarm, seat, i) ? load_quad(x + i) : Quad{});
+        const int i = lane_offset(chunk);
+        scorer.add(chunk, owns(swarm, seat, i) ? load4(x + i) : Real4{});
     }
     const Score score = scorer.score();
     if (seat.taken && lane() == 0)

@@ -71,7 +71,7 @@ DEVICE void sweep(const Swarm& swarm, const Rule& rule, Group& group, Leader& le
     const News news = group.meet(mine, [&](int particle, auto post) {
         const real* pbest = pbest_row(swarm, generation, leader.run, particle);
         for (int i = 4 * threadIdx.x; i < swarm.stride; i += 4 * blockDim.x)
-            post(i, load_quad(pbest + i));
+            post(i, load4(pbest + i));
     });
     if (news) group.adopt(news, leader);
 }

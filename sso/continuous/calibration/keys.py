@@ -3,7 +3,7 @@
 import os
 from typing import Any, NamedTuple
 
-from sso.checkpoint_file import short_digest
+from sso.checkpoint import short_digest
 from sso.continuous.algorithms import Algorithm
 from sso.continuous.objectives import Objective
 from sso.continuous.problem import Problem

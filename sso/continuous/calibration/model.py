@@ -5,7 +5,6 @@ allocation + start + generations * (each operation at its place + transfers)
 
 from typing import NamedTuple
 
-from sso import history
 from sso.continuous.calibration.keys import Side
 from sso.continuous.calibration.profile import Profile, timing_name
 from sso.continuous.calibration.timings import Time, Timings, total
@@ -16,6 +15,7 @@ from sso.continuous.layout import Shape, lay_out
 from sso.continuous.mapping import CORES, FUSED, GPU, THREAD, Mapping
 from sso.continuous.whereabouts import transfers_in_a_generation
 from sso.errors import CalibrationError
+from sso.result import history_slots
 from sso.runtime.backend import Hardware
 
 # For the GPU's forms that have no estimate of their own. Only the ratio between sizes counts.
@@ -74,7 +74,7 @@ class Model(NamedTuple):
 
     @property
     def swarm_bytes(self) -> int:
-        return lay_out(self.shape, history.slots_for(self.generations), ()).size
+        return lay_out(self.shape, history_slots(self.generations), ()).size
 
     def _start(self, mapping: Mapping) -> Time:
         place = mapping.places[-1]

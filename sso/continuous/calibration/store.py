@@ -4,7 +4,7 @@ import os
 import warnings
 from pathlib import Path
 
-from sso.checkpoint_file import short_digest
+from sso.checkpoint import short_digest
 from sso.continuous.calibration.files import encode, read_calibration
 from sso.continuous.calibration.keys import Machine, Subject, kernels_key
 from sso.continuous.calibration.profile import Profile

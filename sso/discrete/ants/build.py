@@ -11,17 +11,17 @@ from sso.discrete.build import MOST_NARROW_INDICES, Built, Variant
 from sso.discrete.instance import Instance
 from sso.discrete.layout import arguments_of
 from sso.runtime.backend import Backend
-from sso.runtime.render import Recipe
+from sso.runtime.render import KernelSource
 
 _TURNS = {"warp": "ants/steps.cu", "card": "ants/sweeps.cu"}
 
 
-def recipe_of(instance: Instance, form: str, on_chip: bool, lanes: int) -> Recipe:
+def recipe_of(instance: Instance, form: str, on_chip: bool, lanes: int) -> KernelSource:
     types = instance.c_types()
     is_narrow = form == "warp" or math.comb(instance.space.n, 2) <= MOST_NARROW_INDICES
     types["Index"] = "unsigned int" if is_narrow else "unsigned long long"
     switches = {"LANES": lanes, "ON_CHIP": on_chip, "SHARED_DATA": False, "READ_ONLY_DATA": True}
-    return Recipe.of(
+    return KernelSource.of(
         "ants.cu.j2",
         types=tuple(types.items()),
         switches=(*switches.items(), *instance.switches),

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sso.archive import Arrays
+from sso.checkpoint import Arrays
 from sso.discrete.ants.layout import RENEW, RESET, ant_dtype, nest_dtype
 from sso.discrete.ants.plan import ColonyPlan
 from sso.discrete.ants.settings import ACO
@@ -19,7 +19,7 @@ from sso.discrete.layout import Array, raw_bytes
 from sso.discrete.outcome import Findings, result_of
 from sso.discrete.runs import Runs, arrays_of_runs, at_most
 from sso.discrete.settings import FIRST_POP, members_in
-from sso.pacing import HeldInterrupt, Pace
+from sso.driver import HeldInterrupt, Pace
 from sso.result import Result
 
 _MOST_ROUNDS_UNSEEN, _TALLIES_IN_A_GENERATION = 256, 6
@@ -95,7 +95,7 @@ class Colonies(Runs):
 
     def _catch_up(self, started: float) -> None:
         self._report = None
-        generations, stopped = self.standing()
+        generations, stopped = self.status()
         self.done = int(generations[~stopped].min(initial=self.memory.job.generation))
         turns = int(self.memory.read("nests")[1]["turns"].sum())
         if turns > self._turns:

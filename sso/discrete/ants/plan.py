@@ -5,7 +5,7 @@ import math
 import time
 from typing import NamedTuple
 
-from sso.archive import Arrays
+from sso.checkpoint import Arrays
 from sso.discrete.ants.build import build
 from sso.discrete.ants.packings import Packings
 from sso.discrete.ants.settings import ACO
@@ -60,12 +60,7 @@ class ColonyPlan(NamedTuple):
     def launch_turns(self, memory: Memory) -> None:
         job, module, cores = memory.job, self.built.module, self.hardware.processors
         job.parts, threads = self.parts, 32 * self.terrain.warps if self.on_gpu else cores
-        if self.built.shared_bytes:
-            module.launch_with_memory(
-                "advance_ants", job.seats, threads, self.built.shared_bytes, job
-            )
-        else:
-            module.launch("advance_ants", job.seats, threads, job)
+        module.launch("advance_ants", job.seats, threads, job, self.built.shared_bytes)
         if self.form == "card":
             threads = _SWEEPING_THREADS if self.on_gpu else cores
             module.launch("sweep_ants", job.seats * self.parts, threads, job)

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from sso import history
 from sso.continuous.calibration.keys import Machine, Subject, holds_for_any_dim
 from sso.continuous.calibration.profile import Profile, timing_name
 from sso.continuous.calibration.timings import Point, Timings
 from sso.continuous.layout import lay_out
 from sso.continuous.mapping import GPU, THREAD, all_on, fused_on
+from sso.result import HISTORY_CAPACITY
 from sso.runtime.host import usable_threads
 from sso.study.advisor import probes
 from sso.study.advisor.compiles import compile_all
@@ -165,7 +165,7 @@ def _pops_that_fit(question: Question, machine: Machine, place: str) -> list[int
     )
 
     def fits(pop: int) -> bool:
-        size = lay_out(shape._replace(pop=pop), history.CAPACITY, ()).size
+        size = lay_out(shape._replace(pop=pop), HISTORY_CAPACITY, ()).size
         return pop * shape.stride <= most and size <= room
 
     return [GRID.pops[0], *filter(fits, GRID.pops[1:])]

@@ -12,7 +12,7 @@ from sso.continuous.tuner import tuner_for
 from sso.runtime import cache
 from sso.runtime.backend import Backend
 from sso.runtime.host import usable_threads
-from sso.runtime.render import Recipe, render
+from sso.runtime.render import KernelSource, render
 from sso.study.advisor.probes import Seconds, seconds_of
 from sso.study.advisor.question import Bench, Question
 
@@ -21,7 +21,7 @@ def compile_all(
     jobs: Iterable[tuple[Question, Mapping]], bench: Bench, timed: Question | None = None
 ) -> Seconds:
     """The kernels of `timed` are compiled even if they are in the cache. Gives their times."""
-    builds: dict[Recipe, Callable[[], float]] = {}
+    builds: dict[KernelSource, Callable[[], float]] = {}
     names = {}
     for name, job, backend in _samples(timed, bench) if timed else ():
         builds[job.recipe], names[name] = partial(_build, job, backend, anew=True), job.recipe

@@ -15,8 +15,7 @@ from sso.continuous.engines.plan import Launch
 from sso.continuous.mapping import CORES, FUSED, GPU, THREAD, Mapping, all_on, fused_on
 from sso.continuous.mixed import CardSide
 from sso.continuous.swarm import Swarm, place_swarm
-from sso.runtime.backend import Backend
-from sso.runtime.probe import PROBE, ProbeArguments
+from sso.runtime.backend import PROBE, Backend, ProbeArguments
 from sso.stopping import MOST_GENERATIONS
 from sso.study.advisor.question import Bench, Question
 

@@ -4,7 +4,7 @@ import statistics
 import time
 from collections.abc import Iterator
 
-from sso.checkpoint_file import digest_of
+from sso.checkpoint import digest_of
 from sso.continuous.calibration.model import Model
 from sso.continuous.mapping import Mapping
 from sso.result import Record

@@ -6,8 +6,8 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sso.checkpoint_file import short_digest
-from sso.checks import flag, one_of, positive_number, whole_number
+from sso.checkpoint import short_digest
+from sso.checks import check_run_indices, flag, one_of, positive_number, whole_number
 from sso.continuous.algorithms import Algorithm, Rule
 from sso.continuous.engines.choose import check_wishes, choose_plan
 from sso.continuous.engines.plan import Wishes
@@ -27,7 +27,6 @@ from sso.errors import SettingError
 from sso.runtime.backend import Backend, Hardware
 from sso.runtime.choose import BACKEND_NAMES
 from sso.runtime.sources import is_source_text
-from sso.seeds import check_run_indices
 from sso.stopping import Stopping, check_stopping
 from sso.study.data_files import read_array
 from sso.study.sweep.cells import Cell

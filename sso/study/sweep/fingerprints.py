@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from sso.checkpoint_file import short_digest
+from sso.checkpoint import short_digest
 from sso.continuous.algorithms import ALGORITHMS
 from sso.continuous.objectives import load_objective
 from sso.discrete.problems.custom import CustomProblem

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sso.checkpoint_file import short_digest
+from sso.checkpoint import short_digest
 from sso.checks import whole_number
 from sso.continuous.identity import lasting_fingerprint
 from sso.errors import SettingError, SizeError

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from sso.checkpoint_file import short_digest
+from sso.checkpoint import short_digest
 from sso.errors import SettingError
 from sso.files import write_whole
 from sso.runtime import cache as compile_cache

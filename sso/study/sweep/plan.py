@@ -4,13 +4,12 @@ import itertools
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from sso.checkpoint_file import short_digest
-from sso.checks import whole_number
+from sso.checkpoint import short_digest
+from sso.checks import LARGEST_SEED, choose_seed, whole_number
 from sso.errors import BackendError, SettingError, SizeError, SsoError
 from sso.runtime.backend import Hardware
-from sso.runtime.driver import Card, find_driver
+from sso.runtime.device_query import Gpu, find_driver
 from sso.runtime.host import usable_threads
-from sso.seeds import LARGEST_SEED, choose_seed
 from sso.study.sweep.calls import Call, CallMaker, check_call
 from sso.study.sweep.cells import Cell
 from sso.study.sweep.changes import check_unchanged
@@ -44,9 +43,9 @@ class Plan:
         return {"cuda-sso": __version__, "drawn_seed": self.seed, **kernels}
 
     @cached_property
-    def cards(self) -> Sequence[Card]:
+    def cards(self) -> Sequence[Gpu]:
         try:
-            return find_driver().cards
+            return find_driver().gpus
         except BackendError:
             return ()
 

@@ -11,8 +11,8 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from sso.checks import flag, whole_number
+from sso.driver import Terminated, raise_terminated
 from sso.errors import SettingError, SettingTypeError, StudyError
-from sso.pacing import Terminated, raise_terminated
 from sso.study.sweep.estimate import estimate_seconds
 from sso.study.sweep.folder import REPORT, RESULTS, Folder, Shard
 from sso.study.sweep.outcome import SweepResult

@@ -1,6 +1,8 @@
-// kernels/common/cluster.cuh for fibers. A value arrives at once, and is counted by its round.
+// The emulator's common/cluster.cuh. A value arrives at once, and is counted by its round.
 #if CLUSTER > 1
 #define IN_CLUSTERS
+
+namespace cuda_sso {
 
 inline unsigned block_of(int rank) { return blockIdx.x / CLUSTER * CLUSTER + rank; }
 
@@ -41,4 +43,6 @@ struct Inbox {
         ++round;
     }
 };
+
+}  // namespace cuda_sso
 #endif

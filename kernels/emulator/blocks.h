@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 
+namespace cuda_sso {
 namespace turns {
 
 constexpr unsigned MOST_BLOCKS = 1024;
@@ -32,7 +33,7 @@ inline void await() {
 
 inline void* run_block(void* number) {
     blockIdx.x = unsigned(size_t(number));
-    const int size = cooperative_shared_bytes + GUARD_BYTES;
+    const int size = fibers::shared_bytes + GUARD_BYTES;
     await();
     // It exists only while the block runs, so an early or late access from another one crashes.
     char*& shared_memory = memory_of[blockIdx.x];
@@ -49,7 +50,7 @@ inline void* run_block(void* number) {
 
 }  // namespace turns
 
-inline bool run_blocks_in_turns() {
+inline bool fibers::run_blocks_in_turns() {
     if (gridDim.x > turns::MOST_BLOCKS) return false;
     pthread_t threads[turns::MOST_BLOCKS];
     turns::failed = false;
@@ -83,3 +84,5 @@ inline void publish(unsigned long long* word, unsigned long long value) {
     *word = value;
     turns::waits_without_progress = 0;
 }
+
+}  // namespace cuda_sso

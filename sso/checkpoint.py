@@ -1,25 +1,35 @@
-"""What the checkpoints of all searches share: whose a file is, and when it is written."""
+"""What the checkpoints of all searches share: the file, whose it is, and when it is written.
+
+A checkpoint is a NumPy .npz file with a JSON header and plain arrays, and no pickle. Its zip
+comment, the last 64 bytes, is the SHA-256 of all before it, so damage is found before any parsing.
+"""
 
 import hashlib
+import json
 import os
 import time
 import warnings
+import zipfile
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, BinaryIO, ClassVar, Generic, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sso.archive import Arrays, read_archive, write_archive
 from sso.checks import positive_number
 from sso.errors import CheckpointError, SettingError, SettingTypeError
-from sso.files import check_writable
+from sso.files import check_writable, replacing
 
 DEFAULT_SECONDS = 60.0
 FOREIGN = "it is from another problem, as"
 
 _DIGEST_PREFIX = "sha256:"
+_HEADER = "header.json"
+_DIGEST_BYTES = 64
+_PIECE_BYTES = 2**20
 
+Arrays = dict[str, NDArray[Any]]
 Saved = TypeVar("Saved")
 
 
@@ -119,3 +129,43 @@ def _other_identity(stored: dict[str, Any], identity: dict[str, Any]) -> str | N
             return f"{FOREIGN} it differs in its {name}"
         return f"{FOREIGN} its {name} is {theirs}, and this call's is {ours}"
     return None
+
+
+def write_archive(path: Path, header: dict[str, Any], arrays: Arrays) -> None:
+    with replacing(path) as file:
+        with zipfile.ZipFile(file, "w") as archive:
+            archive.comment = bytes(_DIGEST_BYTES)
+            archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1))
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
+        file.write(_digest_of_content(file))
+        file.flush()
+        os.fsync(file.fileno())  # or a power cut could leave the new name with no content
+
+
+def read_archive(path: Path) -> tuple[dict[str, Any], Arrays]:
+    try:
+        with path.open("rb") as file:
+            if file.read(2) != b"PK" or _digest_of_content(file) != file.read():
+                raise ValueError("its checksum does not match")
+            file.seek(0)
+            with np.load(file, allow_pickle=False) as archive:
+                arrays = dict(archive)
+            return dict(json.loads(arrays.pop(_HEADER))), arrays
+    except OSError as error:
+        raise CheckpointError(f"cannot read the checkpoint {path}: {error.strerror}") from None
+    except (ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+        raise CheckpointError(
+            f"{path} is damaged, or is no checkpoint ({error}). Move it away to start afresh"
+        ) from None
+
+
+def _digest_of_content(file: BinaryIO) -> bytes:
+    """Leaves the file at the place of the digest."""
+    left = file.seek(0, os.SEEK_END) - _DIGEST_BYTES
+    file.seek(0)
+    digest = hashlib.sha256()
+    for start in range(0, left, _PIECE_BYTES):
+        digest.update(file.read(min(_PIECE_BYTES, left - start)))
+    return digest.hexdigest().encode()

@@ -1,4 +1,4 @@
-// Runs real multi-lane kernels on one CPU thread: each CUDA thread is a fiber.
+// The emulator back end runs a GPU's kernels on one CPU thread: each CUDA thread is a fiber.
 //
 // A fiber runs until it meets a barrier or a shuffle, and a warp runs until it meets a block's
 // barrier. Blocks run one at a time. Going through all of them forwards and then backwards exposes
@@ -14,10 +14,20 @@ struct GridIndex { unsigned x; };
 static thread_local GridIndex threadIdx, blockIdx;
 static GridIndex blockDim, gridDim;
 
-namespace fibers {
+// Python sets this before each launch.
+extern "C" {
+struct __attribute__((visibility("default"))) CudaSsoEmulatedLaunch {
+    int backwards;
+    int shared_bytes;  // -1 unless the blocks need dynamic shared memory, or each other
+};
+__attribute__((visibility("default"))) CudaSsoEmulatedLaunch cuda_sso_emulated_launch;
+}
+
+namespace cuda_sso::fibers {
 
 enum State { READY, AT_WARP_BARRIER, AT_TEAM_BARRIER, AT_BLOCK_BARRIER, POLLING, DONE };
-constexpr size_t STACK_BYTES = 32 * 1024;
+constexpr size_t STACK_BYTES = 64 * 1024;
+constexpr unsigned long long STACK_END = 0x5afe5afe5afe5afe;  // a fiber must not overwrite it
 
 // swapcontext makes a system call, so it only starts a fiber.
 using Place = void* [5];
@@ -36,7 +46,8 @@ static thread_local Fiber fiber[1024];
 static thread_local unsigned long long exchanged[1024];
 static thread_local Place scheduler;
 static void (*body)();
-static bool backwards;
+static const int& backwards = cuda_sso_emulated_launch.backwards;
+static const int& shared_bytes = cuda_sso_emulated_launch.shared_bytes;
 
 inline unsigned nth(unsigned n, unsigned count) { return backwards ? count - 1 - n : n; }
 
@@ -80,8 +91,9 @@ inline bool release_a_team() {
     return false;
 }
 
-// In turns.h. It is false once all blocks have waited in vain.
+// In blocks.h. It is false once all blocks have waited in vain.
 inline bool let_other_blocks_run();
+inline bool run_blocks_in_turns();
 
 inline bool poll_again() {
     if (!count(POLLING, 0, blockDim.x) || !let_other_blocks_run()) return false;
@@ -96,6 +108,7 @@ inline bool run_block() {
     const unsigned threads = blockDim.x, warps = (threads + 31) / 32;
     char* stacks = static_cast<char*>(malloc(threads * STACK_BYTES));
     for (unsigned t = 0; t < threads; ++t) {
+        memcpy(stacks + t * STACK_BYTES, &STACK_END, sizeof STACK_END);
         getcontext(&fiber[t].start);
         fiber[t].start.uc_stack = stack_t{stacks + t * STACK_BYTES, 0, STACK_BYTES};
         makecontext(&fiber[t].start, [] { body(), wait(DONE); }, 0);
@@ -116,8 +129,11 @@ inline bool run_block() {
         block_vote = false;
         for (unsigned t = 0; t < threads; ++t) block_vote |= fiber[t].offered != 0;
     } while (release_a_team() || release(AT_BLOCK_BARRIER, 0, threads) || poll_again());
+    bool sound = count(DONE, 0, threads) == threads;
+    for (unsigned t = 0; t < threads; ++t)
+        sound &= memcmp(stacks + t * STACK_BYTES, &STACK_END, sizeof STACK_END) == 0;
     free(stacks);
-    return count(DONE, 0, threads) == threads;
+    return sound;
 }
 
 template <class T> T shuffle(T value, unsigned source) {
@@ -128,34 +144,70 @@ template <class T> T shuffle(T value, unsigned source) {
     return value;
 }
 
-}  // namespace fibers
-
-inline void __syncthreads() { fibers::wait(fibers::AT_BLOCK_BARRIER); }
-inline void __syncwarp() { fibers::wait(fibers::AT_WARP_BARRIER); }
-inline void __threadfence() {}
-inline void __barrier_sync_count(int, int size) { fibers::wait(fibers::AT_TEAM_BARRIER, size); }
-
-inline int __syncthreads_or(int vote) {
-    fibers::wait(fibers::AT_BLOCK_BARRIER, vote != 0);
-    return fibers::block_vote;
-}
-
-inline unsigned __ballot_sync(unsigned, int vote) {
-    fibers::wait(fibers::AT_WARP_BARRIER, vote != 0);
+inline unsigned ballot(int vote) {
+    wait(AT_WARP_BARRIER, vote != 0);
     unsigned votes = 0;
     for (unsigned lane = 0; lane < 32; ++lane)
-        votes |= fibers::exchanged[threadIdx.x / 32 * 32 + lane] << lane;
+        votes |= exchanged[threadIdx.x / 32 * 32 + lane] << lane;
     return votes;
 }
 
-inline int __any_sync(unsigned lanes, int vote) { return __ballot_sync(lanes, vote) != 0; }
-
-template <class T> T __shfl_sync(unsigned, T value, int source, int width) {
-    return fibers::shuffle(value, threadIdx.x / width * width + source % width);
+// From the lane so many places on, or this one's own value if that lies outside its segment.
+template <class T> T shuffle_by(T value, int places, int width) {
+    const bool inside = unsigned(threadIdx.x % width + places) < unsigned(width);
+    return shuffle(value, threadIdx.x + (inside ? places : 0));
 }
 
-template <class T> T __shfl_xor_sync(unsigned, T value, int mask, int) {
-    return fibers::shuffle(value, threadIdx.x ^ mask);
+inline int vote_in_block(int vote) {
+    wait(AT_BLOCK_BARRIER, vote != 0);
+    return block_vote;
+}
+
+inline bool run_blocks(unsigned blocks, unsigned threads) {
+    gridDim.x = blocks, blockDim.x = threads;
+    if (shared_bytes >= 0) return run_blocks_in_turns();
+    for (unsigned block = 0; block < blocks; ++block) {
+        blockIdx.x = nth(block, blocks);
+        if (!run_block()) return false;
+    }
+    return true;
+}
+
+}  // namespace cuda_sso::fibers
+
+// CUDA's own names. Every mask must name the whole warp.
+constexpr int warpSize = 32;
+
+inline void __syncthreads() { cuda_sso::fibers::wait(cuda_sso::fibers::AT_BLOCK_BARRIER); }
+inline int __syncthreads_or(int vote) { return cuda_sso::fibers::vote_in_block(vote); }
+inline int __syncthreads_and(int vote) { return !__syncthreads_or(!vote); }
+inline void __syncwarp(unsigned = 0) { cuda_sso::fibers::wait(cuda_sso::fibers::AT_WARP_BARRIER); }
+inline void __threadfence() {}
+
+inline void __barrier_sync_count(int, int size) {
+    cuda_sso::fibers::wait(cuda_sso::fibers::AT_TEAM_BARRIER, size);
+}
+
+inline unsigned __ballot_sync(unsigned, int vote) { return cuda_sso::fibers::ballot(vote); }
+inline int __any_sync(unsigned lanes, int vote) { return __ballot_sync(lanes, vote) != 0; }
+inline int __all_sync(unsigned lanes, int vote) { return !__any_sync(lanes, !vote); }
+inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
+inline int __ffs(int bits) { return __builtin_ffs(bits); }
+
+template <class T> T __shfl_sync(unsigned, T value, int source, int width = 32) {
+    return cuda_sso::fibers::shuffle(value, threadIdx.x / width * width + source % width);
+}
+
+template <class T> T __shfl_xor_sync(unsigned, T value, int mask, int = 32) {
+    return cuda_sso::fibers::shuffle(value, threadIdx.x ^ mask);
+}
+
+template <class T> T __shfl_down_sync(unsigned, T value, unsigned places, int width = 32) {
+    return cuda_sso::fibers::shuffle_by(value, int(places), width);
+}
+
+template <class T> T __shfl_up_sync(unsigned, T value, unsigned places, int width = 32) {
+    return cuda_sso::fibers::shuffle_by(value, -int(places), width);
 }
 
 inline unsigned atomicInc(unsigned* counter, unsigned limit) {
@@ -166,29 +218,12 @@ inline unsigned atomicInc(unsigned* counter, unsigned limit) {
 
 inline int atomicAdd(int* counter, int amount) { return (*counter += amount) - amount; }
 
-// A negative number of threads asks for the reverse order.
 template <class Arguments>
-void set_grid(void (*kernel)(Arguments), unsigned blocks, int threads, const void* arguments) {
+int run_grid(void (*kernel)(Arguments), unsigned blocks, unsigned threads, const void* arguments) {
     static void (*launched)(Arguments);
     static const Arguments* given;
     launched = kernel;
     given = static_cast<const Arguments*>(arguments);
-    fibers::body = [] { launched(*given); };
-    fibers::backwards = threads < 0;
-    gridDim.x = blocks;
-    blockDim.x = abs(threads);
-}
-
-inline bool run_blocks_in_turns();
-extern "C" { __attribute__((visibility("default"))) int cooperative_shared_bytes = -1; }
-
-template <class Arguments>
-int run_grid(void (*kernel)(Arguments), unsigned blocks, int threads, const void* arguments) {
-    set_grid(kernel, blocks, threads, arguments);
-    if (cooperative_shared_bytes >= 0) return !run_blocks_in_turns();
-    for (unsigned block = 0; block < blocks; ++block) {
-        blockIdx.x = fibers::nth(block, blocks);
-        if (!fibers::run_block()) return 1;
-    }
-    return 0;
+    cuda_sso::fibers::body = [] { launched(*given); };
+    return !cuda_sso::fibers::run_blocks(blocks, threads);
 }

@@ -15,10 +15,10 @@ _NOT_INITIALIZED, _NO_DEVICE = 3, 100
 _COMPUTE_CAPABILITY_MAJOR, _COMPUTE_CAPABILITY_MINOR = 75, 76
 _MULTIPROCESSORS, _SHARED_BYTES_PER_MULTIPROCESSOR, _COOPERATIVE_LAUNCH = 16, 81, 95
 _CLOCK_KHZ, _MEMORY_CLOCK_KHZ, _MEMORY_BUS_BITS, _L2_BYTES = 13, 36, 37, 38
-_PORTABLE_CLUSTER = 8  # blocks, on any card from sm_90 on
+_PORTABLE_CLUSTER = 8  # blocks, on any GPU from sm_90 on
 _PCI_DEVICES = Path("/sys/bus/pci/devices")
 _HOW_TO_INSTALL = (
-    "With an NVIDIA card fitted, install its driver (Ubuntu: sudo ubuntu-drivers install) and "
+    "With an NVIDIA GPU fitted, install its driver (Ubuntu: sudo ubuntu-drivers install) and "
     "reboot; start a container with --gpus all"
 )
 
@@ -28,7 +28,7 @@ class NoGpuError(BackendError):
 
 
 @dataclass(frozen=True)
-class Card:
+class Gpu:
     name: str
     architecture: str  # such as sm_90
     hardware: Hardware
@@ -37,11 +37,11 @@ class Card:
 @dataclass(frozen=True)
 class Driver:
     cuda_version: str  # the newest that it runs
-    cards: tuple[Card, ...]
+    gpus: tuple[Gpu, ...]
 
 
 def find_driver() -> Driver:
-    """A driver with at least one card."""
+    """A driver with at least one GPU."""
     try:
         library = ctypes.CDLL("libcuda.so.1")
     except OSError:
@@ -58,11 +58,11 @@ def find_driver() -> Driver:
     version, count = ctypes.c_int(), ctypes.c_int()
     library.cuDriverGetVersion(ctypes.byref(version))
     library.cuDeviceGetCount(ctypes.byref(count))
-    cards = tuple(_card(library, index) for index in range(count.value))
-    return Driver(f"{version.value // 1000}.{version.value % 1000 // 10}", cards)
+    gpus = tuple(_gpu(library, index) for index in range(count.value))
+    return Driver(f"{version.value // 1000}.{version.value % 1000 // 10}", gpus)
 
 
-def _card(library: ctypes.CDLL, index: int) -> Card:
+def _gpu(library: ctypes.CDLL, index: int) -> Gpu:
     device, name = ctypes.c_int(), ctypes.create_string_buffer(256)
     library.cuDeviceGet(ctypes.byref(device), index)
     library.cuDeviceGetName(name, len(name), device)
@@ -75,7 +75,7 @@ def _card(library: ctypes.CDLL, index: int) -> Card:
     # Memory moves data on both edges of its clock.
     bytes_per_ms = 2 * attribute(_MEMORY_CLOCK_KHZ) * attribute(_MEMORY_BUS_BITS) // 8
     cycles_per_ms = attribute(_CLOCK_KHZ) * attribute(_MULTIPROCESSORS)
-    return Card(
+    return Gpu(
         name.value.decode(errors="replace"),
         f"sm_{attribute(_COMPUTE_CAPABILITY_MAJOR)}{attribute(_COMPUTE_CAPABILITY_MINOR)}",
         Hardware(
@@ -91,12 +91,12 @@ def _card(library: ctypes.CDLL, index: int) -> Card:
 
 
 def _absent(cause: str) -> BackendError:
-    if _card_is_fitted():
+    if _gpu_is_fitted():
         return BackendError(cause, _HOW_TO_INSTALL)
     return NoGpuError(f"no NVIDIA GPU was found, and {cause}", _HOW_TO_INSTALL)
 
 
-def _card_is_fitted() -> bool:
+def _gpu_is_fitted() -> bool:
     if os.path.exists("/dev/nvidiactl"):
         return True
     with contextlib.suppress(OSError):

@@ -1,4 +1,4 @@
-"""The fibers must be able to fail, or the tests that use them prove nothing."""
+"""The emulator must be able to fail, or the tests that use it prove nothing."""
 
 import re
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import sso
-from tests.support.fibers import FiberBackend
+from sso.runtime.emulator import EmulatorBackend
 
 SETTINGS = {
     "dim": 7,
@@ -19,7 +19,7 @@ SETTINGS = {
 
 
 def sabotaged(pattern, replacement, backwards=False):
-    class Sabotaged(FiberBackend):
+    class Sabotaged(EmulatorBackend):
         def build(self, source):
             changed, count = re.subn(pattern, replacement, source)
             assert count == 1

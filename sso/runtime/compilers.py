@@ -1,23 +1,25 @@
-"""Finds the host C++ compiler, learns what it can do, and compiles with it."""
+"""Finds the two compilers, the host's C++ compiler and nvcc, and learns what each can do."""
 
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from sso.errors import BackendError, CompileError
 
-_HOW_TO_INSTALL = (
+_HOW_TO_GET_CXX = (
     "Install one (Debian, Ubuntu: sudo apt install g++; Fedora: sudo dnf install gcc-c++; "
     "macOS: xcode-select --install), or name one in the CXX variable"
 )
 
 # Nothing here may change a result: no contraction into FMA, and no -ffast-math.
-_FLAGS = (
+_HOST_FLAGS = (
     *("-std=c++17", "-O3", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing"),
     *("-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno", "-Werror=return-type"),
 )
@@ -58,9 +60,9 @@ def find_host_compiler(openmp: bool = True) -> HostCompiler:
         if done.returncode == 0:
             break
     else:
-        raise BackendError(f"{shlex.join(command)} is no working C++ compiler", _HOW_TO_INSTALL)
+        raise BackendError(f"{shlex.join(command)} is no working C++ compiler", _HOW_TO_GET_CXX)
     macros = "\n".join(sorted(done.stdout.splitlines()))
-    serial = HostCompiler(command, (*_FLAGS, *native), macros)
+    serial = HostCompiler(command, (*_HOST_FLAGS, *native), macros)
     if not openmp:
         return serial
     parallel = HostCompiler(command, (*serial.flags, "-fopenmp"), macros)
@@ -77,14 +79,14 @@ def _command() -> tuple[str, ...]:
         for name in ("g++", "clang++", "c++"):
             if path := shutil.which(name):
                 return (path,)
-        raise BackendError("no C++ compiler was found", _HOW_TO_INSTALL)
+        raise BackendError("no C++ compiler was found", _HOW_TO_GET_CXX)
     try:
         program, *options = [chosen] if shutil.which(chosen) else shlex.split(chosen)
     except ValueError as error:
         raise BackendError(f"CXX is {chosen!r}, which is no command: {error}") from None
     if path := shutil.which(program):
         return (path, *options)
-    raise BackendError(f"CXX is {chosen!r}, and no such C++ compiler was found", _HOW_TO_INSTALL)
+    raise BackendError(f"CXX is {chosen!r}, and no such C++ compiler was found", _HOW_TO_GET_CXX)
 
 
 def _run(command: tuple[str, ...], source: str) -> subprocess.CompletedProcess[str]:
@@ -98,3 +100,61 @@ def _run(command: tuple[str, ...], source: str) -> subprocess.CompletedProcess[s
         )
     except OSError as error:
         raise BackendError(f"cannot run the C++ compiler {command[0]}: {error.strerror}") from None
+
+
+_HOW_TO_GET_NVCC = (
+    "Install the CUDA toolkit from https://developer.nvidia.com/cuda-downloads, "
+    "then put nvcc on the PATH or set CUDA_HOME to the toolkit's folder"
+)
+
+# Nothing here may change a result: no contraction into FMA, and no fast maths.
+# Warning 177 is for unused constants, such as those that only Python reads.
+_NVCC_FLAGS = ("-std=c++17", "--fmad=false", "--diag-suppress=177")
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    nvcc: str
+    found_through: str
+    version: str
+    flags: tuple[str, ...]
+
+    def has_curand(self) -> bool:
+        command = [self.nvcc, *self.flags, "-E", "-x", "cu", "-include", "curand_kernel.h"]
+        return subprocess.run([*command, os.devnull], capture_output=True).returncode == 0
+
+
+def find_toolkit() -> Toolkit:
+    for found_through, folder in _places():
+        if nvcc := shutil.which("nvcc", path=folder):
+            return Toolkit(
+                nvcc, found_through, _version(nvcc), (*_NVCC_FLAGS, *_curand_wheel_flags())
+            )
+    raise BackendError("nvcc, the CUDA compiler, was not found", _HOW_TO_GET_NVCC)
+
+
+def _places() -> Iterator[tuple[str, str | None]]:
+    for variable in ("CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"):
+        if root := os.environ.get(variable):
+            yield variable, os.path.join(root, "bin")
+    yield "PATH", None
+    for root in ("/usr/local/cuda", "/opt/cuda"):
+        yield "a usual place", f"{root}/bin"
+
+
+def _version(nvcc: str) -> str:
+    try:
+        said = subprocess.run([nvcc, "--version"], capture_output=True, text=True).stdout
+    except OSError as error:
+        said = str(error)
+    if found := re.search(r"\bV(\d+\.\d+\S*)", said):
+        return found[1]
+    raise BackendError(f"{nvcc} does not run: {said.strip() or 'no answer'}", _HOW_TO_GET_NVCC)
+
+
+def _curand_wheel_flags() -> tuple[str, ...]:
+    """Slim toolkits lack cuRAND's headers, which NVIDIA's wheel has. The toolkit's come first."""
+    for folder in filter(None, sys.path):
+        for header in sorted(Path(folder).glob("nvidia/*/include/curand_kernel.h")):
+            return ("-isystem", str(header.parent))
+    return ()
