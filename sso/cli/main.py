@@ -9,30 +9,28 @@ from collections.abc import Sequence
 from typing import Any
 
 from sso.checks import one_of
-from sso.cli import advise, doctor, listing, render, run, score, solve, sweep
-from sso.cli.algorithm_flags import add_rule_flags
-from sso.cli.output import INTERRUPTED, TERMINATED, USER_ERROR
+from sso.cli import advise, doctor, options, run, show, solve, sweep
 from sso.driver import Terminated
 from sso.errors import SsoError
 from sso.version import __version__
 
+# Each command has a function that adds its arguments, and one that runs it and gives its help.
 _COMMANDS = {
-    "run": run,
-    "solve": solve,
-    "score": score,
-    "advise": advise,
-    "sweep": sweep,
-    "list": listing,
-    "render": render,
-    "doctor": doctor,
+    "run": (run.add_arguments, run.execute),
+    "solve": (solve.add_arguments, solve.execute),
+    "score": (solve.add_score_arguments, solve.score),
+    "advise": (advise.add_arguments, advise.execute),
+    "sweep": (sweep.add_arguments, sweep.execute),
+    "list": (None, show.list_names),
+    "render": (show.add_render_arguments, show.render_source),
+    "doctor": (doctor.add_arguments, doctor.execute),
 }
-_BROKEN_PIPE = 141
 
 
 class _Parser(argparse.ArgumentParser):
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, **settings: Any) -> None:
         # An abbreviation that works today would break when a flag is added.
-        super().__init__(allow_abbrev=False, **options)
+        super().__init__(allow_abbrev=False, **settings)
         # argparse alone takes a bound such as -1e3 for a flag.
         self._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
 
@@ -42,14 +40,15 @@ def build_parser(algorithm: str = "") -> argparse.ArgumentParser:
     parser = _Parser(prog="sso", description="Simplified Swarm Optimization on a GPU or a CPU.")
     parser.add_argument("--version", action="version", version=f"cuda-sso {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, parser_class=_Parser)
-    for name, module in _COMMANDS.items():
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
-        module.add_arguments(command)
+    for name, (add_arguments, execute) in _COMMANDS.items():
+        command = commands.add_parser(name, help=execute.__doc__, description=execute.__doc__)
+        if add_arguments:
+            add_arguments(command)
         command.add_argument("--json", action="store_true", help="print one JSON object")
-        if module in (run, advise, render):
-            add_rule_flags(command, algorithm)
+        if name in ("run", "advise", "render"):
+            options.add_rule_flags(command, algorithm)
         flags = [flag for action in command._actions for flag in action.option_strings]
-        command.set_defaults(known_flags=flags)
+        command.set_defaults(execute=execute, known_flags=flags)
     return parser
 
 
@@ -58,27 +57,27 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = _parse(list(sys.argv[1:] if argv is None else argv))
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            status: int = _COMMANDS[arguments.command].execute(arguments)
+            status: int = arguments.execute(arguments)
         sys.stdout.flush()
         return status
     except SsoError as error:
         print(f"sso: error: {error}", file=sys.stderr)
-        return USER_ERROR
+        return options.USER_ERROR
     except KeyboardInterrupt as error:
         print("sso: interrupted", file=sys.stderr)
-        return TERMINATED if isinstance(error, Terminated) else INTERRUPTED
+        return options.TERMINATED if isinstance(error, Terminated) else options.INTERRUPTED
     except BrokenPipeError:
         # Python flushes once more at exit, and would report the same pipe again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _BROKEN_PIPE
+        return options.BROKEN_PIPE
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
     if argv and not argv[0].startswith("-"):
         one_of("command", argv[0], _COMMANDS)
-    first_look = _Parser(prog="sso", add_help=False)
-    first_look.add_argument("--algorithm", default="")
-    parser = build_parser(first_look.parse_known_args(argv)[0].algorithm)
+    preliminary = _Parser(prog="sso", add_help=False)
+    preliminary.add_argument("--algorithm", default="")
+    parser = build_parser(preliminary.parse_known_args(argv)[0].algorithm)
     arguments, unknown = parser.parse_known_args(argv)
     if unknown:
         flag = next((word for word in unknown if word.startswith("--")), unknown[0])

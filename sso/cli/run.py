@@ -1,33 +1,87 @@
-"""Minimize an objective."""
+"""`sso run`. Each flag is a keyword of `minimize`, or a setting of the algorithm or its swarms."""
 
 import argparse
+from typing import Any
 
-from sso.cli.algorithm_flags import chosen_algorithm, chosen_swarms
-from sso.cli.flags import add_job_flags, chosen_problem
-from sso.cli.search_flags import SEARCH_KEYWORDS, add_search_flags, report
+from sso.cli import options
+from sso.continuous.engines.choose import ENGINES, FORMS, MODELS
+from sso.continuous.inputs import DEFAULT_EQUALITY_TOL
 from sso.continuous.minimize import minimize
+from sso.continuous.multiswarm import SWARMS, Swarms, as_swarms
+from sso.errors import SettingError
 from sso.figures import check_plot_file
 
-_PASSED_ON = (*SEARCH_KEYWORDS, "mapping", "model", "engine", "form", "block_size", "lanes")
+
+def add_job_flags(parser: argparse.ArgumentParser) -> None:
+    """Those that `render` takes too."""
+    parser.add_argument("objective", help="a name from `sso list`, or a .cu file")
+    group = parser.add_argument_group("problem")
+    options.add_variable_flags(group)
+    add = group.add_argument
+    add("--shift", type=int, metavar="SEED", help="move the optimum to a seeded random point")
+    add("--x0", type=float, nargs="+", metavar="X", help="a point for the initial population")
+    add(
+        "--maximize",
+        action=argparse.BooleanOptionalAction,
+        help="whether higher is better (default: the objective's own, or no)",
+    )
+    add(
+        "--equality-tol",
+        type=float,
+        default=DEFAULT_EQUALITY_TOL,
+        help="tolerance of equality constraints (default: %(default)s)",
+    )
+    add(
+        "--fast-math",
+        action="store_true",
+        help="faster, less accurate math:: functions, whose results differ between back ends",
+    )
+    options.add_algorithm_flags(parser)
+
+    group = parser.add_argument_group("several swarms in each run")
+    group.add_argument("--swarms", help=", ".join(SWARMS))
+    options.add_setting_flags(group, SWARMS, "swarms_")
+
+    add = options.add_hardware_flags(parser, FORMS).add_argument
+    add("--mapping", help="where each operation runs, such as step=cores,update=gpu")
+    add("--model", help=f"{', '.join(MODELS)}; the last makes --swarms islands the default")
+    add("--engine", default="auto", help=f"{', '.join(ENGINES)} (default: auto)")
+    add("--lanes", type=int, help="GPU threads for each particle")
+
+
+def chosen_problem(arguments: argparse.Namespace) -> dict[str, Any]:
+    """As keywords of `minimize`."""
+    names = ("shift", "x0", "maximize", "equality_tol", "fast_math")
+    return options.chosen_variables(arguments) | options.keywords(arguments, *names)
+
+
+def chosen_swarms(arguments: argparse.Namespace) -> Swarms | None:
+    swarms = as_swarms(arguments.swarms, arguments.model)
+    settings = options.given(arguments, options.settings_of(SWARMS), "swarms_")
+    if swarms is not None:
+        return options.with_settings(swarms, settings, SWARMS, "--swarms")
+    if settings:
+        flag = options.flag_of(f"swarms_{next(iter(settings))}")
+        raise SettingError(f"{flag} needs --swarms, with one of: {', '.join(SWARMS)}")
+    return None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_job_flags(parser)
-    add_search_flags(
-        parser,
-        "after the first population (default: 1000, or no limit with the last two below)",
-    )
+    default = "default: 1000, or no limit with --max-evals or --max-time"
+    options.add_run_flags(parser, f"generations after the initial population ({default})")
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Minimize an objective."""
     if arguments.plot is not None:
         check_plot_file(arguments.plot)
     result = minimize(
         arguments.objective,
         **chosen_problem(arguments),
-        algorithm=chosen_algorithm(arguments),
+        algorithm=options.chosen_algorithm(arguments),
         swarms=chosen_swarms(arguments),
         progress=True,
-        **{name: getattr(arguments, name) for name in _PASSED_ON},
+        **options.keywords(arguments, *options.RUN_KEYWORDS, "mapping", "model", "engine", "lanes"),
     )
-    return report(result, arguments)
+    return options.report(result, arguments)

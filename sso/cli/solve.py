@@ -1,16 +1,14 @@
-"""Solve a combinatorial problem by local search, or with ants."""
+"""`sso solve` and `sso score`, the commands for combinatorial problems."""
 
 import argparse
-import dataclasses
 from pathlib import Path
 
-from sso.cli.problem_flags import add_problem_flags, chosen_problem
-from sso.cli.search_flags import SEARCH_KEYWORDS, add_search_flags, report
-from sso.cli.settings import check_known, flag_of, given_settings, helps_of, setting_value
+from sso.cli import options
 from sso.discrete.defaults import DEFAULT_GENERATIONS, DEFAULT_GENERATIONS_OF_ANTS, default_name
-from sso.discrete.formats.files import load_solution, save_solution
+from sso.discrete.formats.files import GENERATED, load, load_solution, save_solution
 from sso.discrete.plan import FORMS, MEMORIES
 from sso.discrete.problems.base import Problem
+from sso.discrete.problems.custom import CustomProblem
 from sso.discrete.problems.tsp import TSP
 from sso.discrete.settings import Solver
 from sso.discrete.solve import solve
@@ -18,11 +16,38 @@ from sso.discrete.solvers import SEARCHES, as_search
 from sso.errors import SettingError
 from sso.figures import check_plot_file, new_panels, save_figure
 from sso.files import check_writable
+from sso.study.data_files import read_array
 
-_PASSED_ON = (*SEARCH_KEYWORDS, "form", "block_size", "memory")
-# On a tour, one of these flags asks for local search.
-_NOT_OF_ANTS = {"steps", "neighbourhood", "search", "tenure", "kick", "crossover"}
-_WRITTEN = ("out", "plot", "plot_tour", "checkpoint")
+# On a TSP, any of these settings selects local search in place of the ant colony.
+_LOCAL_SEARCH_SETTINGS = {"steps", "neighbourhood", "search", "tenure", "kick", "crossover"}
+_OUTPUT_FILES = ("out", "plot", "plot_tour", "checkpoint")
+
+
+def add_problem_flags(parser: argparse.ArgumentParser) -> None:
+    files, names = "a TSPLIB, QAPLIB or OR-Library file", ", ".join(GENERATED.values())
+    add = parser.add_argument
+    add("problem", help=f"{files}, a name such as {names}, or your .cu file")
+    add("--index", type=int, default=0, help="which knapsack of a file, or which ppp (default: 0)")
+
+    add = parser.add_argument_group("a problem in a .cu file").add_argument
+    add("--n", type=int, help="length of a solution")
+    add("--args", nargs="+", metavar="FILE", help=options.ARGS_HELP)
+    add("--bounds", type=options.number, nargs=2, metavar=("LOWER", "UPPER"), help="of each entry")
+    add("--dtype", help="type of costs: int64 or float64 (default: int64 if all data are integers)")
+    add("--floor", type=options.number, help="a lower bound on the cost, at which a run stops")
+
+
+def chosen_problem(arguments: argparse.Namespace) -> Problem:
+    custom = options.given(arguments, ("n", "args", "bounds", "dtype", "floor"))
+    if not (arguments.problem.endswith(".cu") and "n" in custom):
+        problem = load(arguments.problem, arguments.index)
+        if custom:
+            raise SettingError(f"--{next(iter(custom))} is only for a problem in a .cu file")
+        return problem
+    if arguments.index:
+        raise SettingError(f"{arguments.problem} is one problem, so it takes no --index")
+    custom["args"] = [read_array(word) for word in custom.get("args", ())]
+    return CustomProblem(arguments.problem, **custom)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,37 +56,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--x0", metavar="FILE", help="a solution to start from")
     add("--out", metavar="FILE", help="save the best solution, as `sso score` reads it")
     add("--plot-tour", metavar="FILE", help="save the best tour as .png, .pdf or .svg")
-    default = f"{DEFAULT_GENERATIONS}, or {DEFAULT_GENERATIONS_OF_ANTS} for aco"
-    add_search_flags(parser, f"default: at most {default}; no limit with the last two below")
+    default = f"at most {DEFAULT_GENERATIONS}, or {DEFAULT_GENERATIONS_OF_ANTS} for aco"
+    options.add_run_flags(parser, f"default: {default}; no limit with --max-evals or --max-time")
 
-    add = parser.add_argument_group("algorithm", "The defaults suit the problem.").add_argument
-    add("--algorithm", help=", ".join(SEARCHES))
-    for name, text in helps_of(SEARCHES).items():
-        add(flag_of(name), type=setting_value, help=text)
-    add("--runs", type=int, default=1, help="independent runs (default: 1)")
+    group = parser.add_argument_group("algorithm", "The defaults depend on the problem.")
+    group.add_argument("--algorithm", help=", ".join(SEARCHES))
+    options.add_setting_flags(group, SEARCHES)
+    options.add_runs_flag(group)
 
-    add = parser.add_argument_group("hardware", "All give the same solutions.").add_argument
-    add("--backend", default="auto", help="auto (default), cuda or cpu")
-    add("--form", help=f"force what a search runs on: {', '.join(FORMS)}")
-    add("--block-size", type=int, help="threads in a GPU block")
-    add("--memory", help=f"where a GPU reads the instance: {', '.join(MEMORIES)}")
+    add = options.add_hardware_flags(parser, FORMS).add_argument
+    add("--memory", help=f"the GPU memory that holds the instance: {', '.join(MEMORIES)}")
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    """Solve a combinatorial problem by local search or ant colony optimization."""
     problem = chosen_problem(arguments)
     _check_outputs(arguments, problem)
     result = solve(
         problem,
-        _chosen_algorithm(arguments, problem),
+        chosen_algorithm(arguments, problem),
         x0=None if arguments.x0 is None else load_solution(problem, arguments.x0),
         progress=True,
-        **{name: getattr(arguments, name) for name in _PASSED_ON},
+        **options.keywords(arguments, *options.RUN_KEYWORDS, "memory"),
     )
     try:
         if arguments.out is not None:
             save_solution(problem, result.x, arguments.out)
     finally:
-        status = report(result, arguments)
+        status = options.report(result, arguments)
     if arguments.plot_tour is not None and isinstance(problem, TSP):
         figure, (axes,) = new_panels(1, columns=1, size=(7, 7))
         problem.plot(result.x, axes)
@@ -69,28 +91,24 @@ def execute(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _chosen_algorithm(arguments: argparse.Namespace, problem: Problem) -> Solver | None:
-    settings = given_settings(arguments, helps_of(SEARCHES))
-    if arguments.algorithm is None and not settings:
+def chosen_algorithm(arguments: argparse.Namespace, problem: Problem) -> Solver | None:
+    name, settings = arguments.algorithm, options.given(arguments, options.settings_of(SEARCHES))
+    if name is None and not settings:
         return None
-    algorithm = as_search(
-        default_name(problem) if arguments.algorithm is None else arguments.algorithm
-    )
-    if arguments.algorithm is None and isinstance(problem, TSP) and _NOT_OF_ANTS & {*settings}:
-        algorithm = as_search(problem.advice(problem.neighbourhood()).algorithm)
-    check_known(settings, algorithm, SEARCHES, "--algorithm")
-    return dataclasses.replace(algorithm, **settings)
+    if name is None and isinstance(problem, TSP) and _LOCAL_SEARCH_SETTINGS & settings.keys():
+        name = problem.advice(problem.neighbourhood()).algorithm
+    algorithm = as_search(default_name(problem) if name is None else name)
+    return options.with_settings(algorithm, settings, SEARCHES, "--algorithm")
 
 
 def _check_outputs(arguments: argparse.Namespace, problem: Problem) -> None:
-    """Raises now whatever would lose a file, or the result of a long run."""
-    owners = {
-        Path(word).resolve(): "an input" for word in (arguments.problem, *(arguments.args or ()))
-    }
-    for name, word in given_settings(arguments, _WRITTEN).items():
-        owner = owners.setdefault(Path(word).resolve(), flag_of(name))
-        if owner != flag_of(name):
-            raise SettingError(f"{flag_of(name)} would replace {word}, which is {owner}")
+    """Raises before the run if it would overwrite a file, or could not save its result."""
+    inputs = (arguments.problem, *(arguments.args or ()))
+    owners = {Path(word).resolve(): "an input" for word in inputs}
+    for name, word in options.given(arguments, _OUTPUT_FILES).items():
+        flag = options.flag_of(name)
+        if (owner := owners.setdefault(Path(word).resolve(), flag)) != flag:
+            raise SettingError(f"{flag} would replace {word}, which is {owner}")
         if name.startswith("plot"):
             check_plot_file(word)
         elif name == "out":
@@ -100,3 +118,18 @@ def _check_outputs(arguments: argparse.Namespace, problem: Problem) -> None:
         raise SettingError(
             f"--plot-tour needs cities with coordinates, and {problem.name} has none"
         )
+
+
+def add_score_arguments(parser: argparse.ArgumentParser) -> None:
+    add_problem_flags(parser)
+    parser.add_argument("solution", help="a TSPLIB tour, a QAPLIB solution, or a list of numbers")
+
+
+def score(arguments: argparse.Namespace) -> int:
+    """Print the cost or profit of a solution in a file."""
+    problem = chosen_problem(arguments)
+    x = load_solution(problem, arguments.solution)
+    cost, fault = problem.cost(x), problem.fault_in(x)
+    fields = {"x": x, "fun": cost, "success": not fault, "message": fault}
+    options.print_output(arguments, {"objective": problem.name} | fields, f"{cost} {fault}".strip())
+    return options.FAILED if fault else 0

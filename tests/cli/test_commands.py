@@ -88,7 +88,7 @@ def test_every_flag_reaches_minimize(command):
     assert "1 thread" in printed["device"]
 
 
-def test_the_rivals_and_their_swarms_have_flags(command):
+def test_other_algorithms_and_their_swarms_have_flags(command):
     line = "run sphere --dim 4 --generations 9 --seed 1 --json --pop 8 --algorithm de"
     line += " --strategy rand1bin --mutation 0.4,0.9 --model multiswarm --swarms-count 4"
     status, out, _ = command(line, "--swarms-topology", "torus", "--swarms-asynchronous", "false")
@@ -109,13 +109,13 @@ def test_the_rivals_and_their_swarms_have_flags(command):
         ("--swarms sliced --swarms-emigrants 2", "add --swarms islands"),
     ],
 )
-def test_a_mistake_in_a_rivals_or_a_swarms_flags(command, flags, cause):
+def test_a_mistake_in_the_flags_of_an_algorithm_or_its_swarms(command, flags, cause):
     status, out, err = command(f"run sphere --dim 10 {flags}")
     assert (status, out) == (2, "")
     assert cause in err
 
 
-def test_a_problem_of_ones_own_from_the_command_line(command, tmp_path):
+def test_a_users_problem_from_the_command_line(command, tmp_path):
     (tmp_path / "centre.csv").write_text("centre\n1\n2\n2.6\n0\n7\n")
     flags = (
         "--integrality 0 0 1 0 0 --x0 3 1 1 0 1 --no-maximize --equality-tol 0.5 --runs 3 --seed 1 "
@@ -139,7 +139,7 @@ def test_an_infeasible_run_fails_and_lists_what_it_breaks(command):
     assert "mean" not in out
 
 
-def test_an_own_rules_parameters_are_flags(command):
+def test_a_custom_rules_parameters_are_flags(command):
     line = "run sphere --dim 3 --pop 9 --length -0.5 --set seed=4 --seed 1 --json --algorithm"
     printed = strict_json(command(line, FILES / "leap.cu")[1])
     assert printed["algorithm"] == {"name": "leap", "pop": 9, "length": -0.5, "seed": 4}

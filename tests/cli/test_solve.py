@@ -54,7 +54,7 @@ def test_a_knapsack_is_solved_saved_and_scored(command, tmp_path):
     assert (status, out) == (1, "-inf The items weigh 6 in constraint 0, whose capacity is 3.\n")
 
 
-def test_an_own_problem(command, tmp_path):
+def test_a_custom_problem(command, tmp_path):
     (tmp_path / "nearest.cu").write_text(NEAREST)
     np.savetxt("wanted.csv", [3, -1, 9])
     (tmp_path / "x.txt").write_text("3 0 5")
