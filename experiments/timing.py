@@ -53,16 +53,16 @@ def our_seconds(workload: Workload, repeats: int = REPEATS, **hardware: Any) -> 
 
 
 def jax_seconds(workload: Workload) -> float:
-    jax_sso = import_jax_peer()
+    jax_sso = import_jax_baseline()
     return warm_seconds(lambda seed: jax_sso.best_values(workload, seed))
 
 
-def import_jax_peer() -> ModuleType:
-    # Otherwise JAX takes three quarters of the card at once.
+def import_jax_baseline() -> ModuleType:
+    # Otherwise JAX takes three quarters of the GPU at once.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     import jax  # noqa: F401
 
-    from experiments.peers import jax_sso
+    from experiments.performance.baselines import jax_sso
 
     return jax_sso
 
@@ -93,7 +93,7 @@ def new_parser() -> argparse.ArgumentParser:
 
 
 def run_script(main: Callable[[], object]) -> None:
-    """A mistake, or a missing GPU or peer, exits with 2 and its cause."""
+    """A mistake, or a missing GPU or baseline, exits with 2 and its cause."""
     try:
         main()
     except (sso.SsoError, ImportError) as error:

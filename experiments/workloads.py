@@ -9,7 +9,7 @@ import sso
 CW, CP, CG = 0.3, 0.6, 0.8
 UPPER = {"rosenbrock": 2.048, "rastrigin": 5.12, "ackley": 32.768}  # the lower bound is -upper
 
-# Random shapes stay within what JAX holds on a modest card, and does in a tenth of a second.
+# Random shapes stay within what JAX holds on a modest GPU, and does in a tenth of a second.
 _MOST_VARIABLES = 2**27
 _MOST_UPDATES = 10**10
 

@@ -96,8 +96,8 @@ def experiment(setup: Setup) -> Section:
         "generation set a floor. Its gBest kernel is one block, so a small block slows that "
         "phase too.",
         Table("design_block_size", "Block size", columns, [row(timings, name) for name in BLOCKS]),
-        "The other choices are variants of one kernel in `kernels/experiments/`, which steps, "
-        "evaluates and updates pBest with gBest held fixed. They are timed on the card, with the "
+        "The other choices are variants of one kernel in `experiments/kernels/`, which steps, "
+        "evaluates and updates pBest with gBest held fixed. They are timed on the GPU, with the "
         "launches queued beforehand. A warp or a thread takes each particle. In the strided "
         "layout, adjacent particles' values of one variable are adjacent. The first four compute "
         "Philox from a counter; the last two are the first with a cuRAND state for each thread, "

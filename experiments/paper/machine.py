@@ -9,11 +9,14 @@ from unittest import mock
 import numpy as np
 
 import sso
+from experiments import EXPERIMENT_KERNELS
 from experiments.paper.runs import Contender
 from experiments.workloads import WORKLOADS
 from sso.runtime.render import KernelSource
 
-PEAK_KERNEL = KernelSource.of("plain.cu.j2", real="float", file="experiments/peak_flops.cu")
+PEAK_KERNEL = KernelSource.of(
+    "plain.cu.j2", real="float", file=str(EXPERIMENT_KERNELS / "peak_flops.cu")
+)
 
 
 class _Peak(ctypes.Structure):
@@ -45,7 +48,7 @@ def peak_flops(backend: sso.Backend) -> float:
 
 
 def occupy(backend: sso.Backend, scratch_address: int) -> None:
-    """Keeps a card busy for some milliseconds, so that the host can queue launches behind that."""
+    """Keeps a GPU busy for some milliseconds, so that the host can queue launches behind that."""
     peak = _Peak(scratch_address, 2**19, 0.999, 0.001)
     backend.load(PEAK_KERNEL).launch("multiply_and_add", 1, 256, peak)
 

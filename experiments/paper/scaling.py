@@ -73,7 +73,7 @@ def experiment(setup: Setup) -> Section:
         f"of one run ({setup.repeats} taken), and an exponent is the least-squares slope on log "
         "axes. Figure 2 does not define its n, so we try two readings: the population alone, and "
         "all three sizes together. A GPU's exponent depends on the range: it is low while the "
-        "card has idle units, and must approach the CPU's once they are full. The last step's "
+        "GPU has idle units, and must approach the CPU's once they are full. The last step's "
         "exponent shows how far that has gone."
     )
     each_size = [exponents.get((axis, SEQUENTIAL.name)) for axis in (POP, DIM, GENERATIONS)]

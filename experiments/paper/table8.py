@@ -178,7 +178,7 @@ def experiment(setup: Setup) -> Section:
         "Times are whole warm `minimize` calls on float32 Rosenbrock, with 50 variables and "
         "1,000 generations. CPU sequential is CPU-SSO on one thread, vectorised. The staged "
         "engine, at the paper's block size of 1,024 with one run a call, is the closest to the "
-        "paper's CUDA-SSO. One run this small cannot keep many cores or a card busy, so all "
+        "paper's CUDA-SSO. One run this small cannot keep many cores or a GPU busy, so all "
         f"{setup.runs} runs are also timed in one call. CPU all cores uses only as many threads "
         "as the work repays.",
         time_table(timings),

@@ -9,12 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 import sso
+from experiments import EXPERIMENT_KERNELS
 from experiments.paper.machine import occupy
 from experiments.workloads import Workload
 from sso.runtime.render import KernelSource
 
-LAYOUTS = KernelSource.of("plain.cu.j2", real="float", file="experiments/design_variants.cu")
-GENERATORS = KernelSource.of("plain.cu.j2", real="float", file="experiments/generator_variants.cu")
+LAYOUTS = KernelSource.of(
+    "plain.cu.j2", real="float", file=str(EXPERIMENT_KERNELS / "design_variants.cu")
+)
+GENERATORS = KernelSource.of(
+    "plain.cu.j2", real="float", file=str(EXPERIMENT_KERNELS / "generator_variants.cu")
+)
 
 _BLOCK = 256
 _STATE_BYTES = 64
@@ -50,7 +55,7 @@ class _Arguments(ctypes.Structure):
 def run_variant(
     backend: sso.Backend, variant: Variant, workload: Workload, seed: int
 ) -> tuple[float, NDArray[np.float32]]:
-    """The card's seconds for its generations, without seeding or the start, and pBest's scores."""
+    """The GPU's seconds for its generations, without seeding or the start, and pBest's scores."""
     pop, dim = workload.pop, workload.dim
     rows, states = 4 * pop * dim, pop * variant.threads * _STATE_BYTES * bool(variant.stored)
     sizes = [size + -size % 256 for size in (rows, rows, 4 * pop, 4 * dim, states)]

@@ -16,7 +16,7 @@ algorithms", IEEE Transactions on Cybernetics 46(9), and Luong, "Parallel Metahe
 (2011). We have neither their code nor their hardware, and our copies lack the values in their
 figures. So these are their experiments on our kernels, at sizes of our choosing."""
 
-main = Study("Parallel models, islands and rival algorithms", PREFACE, Setup).main
+main = Study("Parallel models, islands and other algorithms", PREFACE, Setup).main
 
 ONE_THREAD: Call = {"backend": "cpu", "threads": 1}
 ALL_CORES: Call = {"backend": "cpu"}

@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 import sso
 from experiments.reports import Setup
 from experiments.survey.command import Call, compile_all, run
-from experiments.survey.solvers import OURS, PEERS, SOLVED, Trial, installed_peers, peer_runs
+from experiments.survey.solvers import (
+    BASELINES,
+    OURS,
+    SOLVED,
+    Trial,
+    baseline_runs,
+    installed_baselines,
+)
 from sso.runtime.host import usable_threads
 from sso.study.report import Section
 from sso.study.statistics import friedman, mann_whitney, ranks_within_problems
@@ -38,12 +45,12 @@ def measure(setup: Setup, trials: list[Trial], runs: int) -> Runs:
         ]
         for (trial, name), call in calls.items()
     }
-    # Under a time limit each peer needs a core, and two threads may share one.
+    # Under a time limit each baseline needs a core, and two threads may share one.
     workers = max(1, usable_threads() // (2 if trials[0].max_time else 1))
     with loky.ProcessPoolExecutor(workers, env=_ONE_THREAD) as pool:
         pending = {
-            (trial.function, name): pool.submit(peer_runs, name, trial, runs)
-            for name, trial in itertools.product(installed_peers(), trials)
+            (trial.function, name): pool.submit(baseline_runs, name, trial, runs)
+            for name, trial in itertools.product(installed_baselines(), trials)
         }
         return found | {key: each.result() for key, each in pending.items()}
 
@@ -72,9 +79,12 @@ def compare(setup: Setup, name: str, title: str, about: str, **budget: float) ->
     parts: list[str | Table] = [
         f"{about} Each function is shifted, in {dim} variables and float64, and each solver has "
         f"{runs} runs and its defaults. Ours all have 100 particles. An error below {SOLVED:g} "
-        "ends a run, and counts as that. The peers call our compiled objective, on one "
+        "ends a run, and counts as that. The baselines call our compiled objective, on one "
         "thread.",
-        *(f"{peer} is not installed, so it is not measured." for peer in PEERS.keys() - solvers),
+        *(
+            f"{baseline} is not installed, so it is not measured."
+            for baseline in BASELINES.keys() - solvers
+        ),
         by_function("errors", "Median error", ".2g", np.median(errors, axis=2)),
         f"Ranks are of those medians. Friedman's test over the functions gives p = "
         f"{friedman(list(ranks.T)).p_value:.2g}. Wins and losses are two-sided Mann-Whitney tests "

@@ -12,7 +12,7 @@ def experiment(setup: Setup) -> Section:
     seconds = 0.01 if setup.quick else 0.1
     about = (
         f"A run has {seconds} s, without compiling. Ours run on the {setup.backend.device}, but "
-        "sso-sequential and the peers on one CPU thread."
+        "sso-sequential and the baselines on one CPU thread."
     )
     return compare(setup, "equal_time", "At equal time", about, max_time=seconds)
 

@@ -55,7 +55,7 @@ class DoneError(Exception):
 
 
 class Budgeted:
-    """Our compiled objective for a peer's rows of points, so that NumPy's time is not theirs."""
+    """Our compiled objective for a baseline's points, so that it pays nothing for NumPy."""
 
     def __init__(self, trial: Trial, stack: contextlib.ExitStack) -> None:
         self._trial, self._stack, self._optimum = trial, stack, trial.optimum
@@ -116,14 +116,14 @@ def pycma(function: Budgeted, box: Any, rng: np.random.Generator) -> None:
     )
 
 
-PEERS = {"SciPy DE": scipy_de, "pycma": pycma}
+BASELINES = {"SciPy DE": scipy_de, "pycma": pycma}
 
 
-def installed_peers() -> list[str]:
-    return [name for name in PEERS if name != "pycma" or importlib.util.find_spec("cma")]
+def installed_baselines() -> list[str]:
+    return [name for name in BASELINES if name != "pycma" or importlib.util.find_spec("cma")]
 
 
-def peer_runs(name: str, trial: Trial, runs: int) -> list[tuple[float, int]]:
+def baseline_runs(name: str, trial: Trial, runs: int) -> list[tuple[float, int]]:
     """Each one's error and evaluations. A short run comes first, so that imports are not timed."""
     box = [load_objective(trial.function).bounds] * trial.dim
     found = []
@@ -131,6 +131,6 @@ def peer_runs(name: str, trial: Trial, runs: int) -> list[tuple[float, int]]:
         with contextlib.ExitStack() as stack:
             function = Budgeted(each, stack)
             with contextlib.suppress(DoneError):
-                PEERS[name](function, box, np.random.default_rng([trial.seed, run]))
+                BASELINES[name](function, box, np.random.default_rng([trial.seed, run]))
         found.append((function.error, function.evaluations))
     return found[1:]

@@ -30,11 +30,11 @@ def test_the_quick_run(hard_working_backend, tmp_path):
     assert {row["evaluations"] for row in runs if float(row["error"]) > 1e-8} == {"2000"}
 
 
-@pytest.mark.parametrize("peer", solvers.installed_peers())
-def test_a_peer_gets_the_shifted_function_and_stops_when_it_is_solved(peer):
+@pytest.mark.parametrize("baseline", solvers.installed_baselines())
+def test_a_baseline_gets_the_shifted_function_and_stops_when_it_is_solved(baseline):
     trial = solvers.Trial("sphere", 5, seed=1, max_evals=10**6)
     assert abs(sso.optimum(**trial.problem)[0]).min() > 0
-    ((error, evaluations),) = solvers.peer_runs(peer, trial, runs=1)
+    ((error, evaluations),) = solvers.baseline_runs(baseline, trial, runs=1)
     assert 0 <= error <= solvers.SOLVED
     assert evaluations < 10**5
 

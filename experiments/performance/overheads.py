@@ -1,6 +1,6 @@
 """What a user waits for besides kernels: Python, a new process, and Ctrl-C. It needs a GPU.
 
-python -m experiments.overheads
+python -m experiments.performance.overheads
 """
 
 import os
@@ -30,7 +30,7 @@ print(time.monotonic(), starting_cuda)
 
 
 def outside_kernels(workload: Workload, backend: sso.CudaBackend) -> float:
-    """A warm call less the card's time for its launches, which are queued to leave no gaps."""
+    """A warm call less the GPU's time for its launches, which are queued to leave no gaps."""
 
     def many_runs() -> None:
         for _ in range(100):

@@ -1,6 +1,7 @@
 """Reliability-redundancy allocation: how often a run finds the best known design, and how soon.
 
-    python -m experiments.rrap [--runs 100] [--scipy-runs 20] [--workers 1] [--seed 1]
+    python -m experiments.solution_quality.rrap [--runs 100] [--scipy-runs 20]
+        [--workers 1] [--seed 1]
 
 A run succeeds if it is feasible and within 1e-8 of the listed best, and then it stops. The time to
 the optimum is the time of all runs over the number that succeed.
@@ -15,7 +16,7 @@ import numpy as np
 from scipy.optimize import NonlinearConstraint, differential_evolution
 
 import sso
-from experiments.rrap_formulas import SYSTEMS
+from experiments.solution_quality.rrap_formulas import SYSTEMS
 from experiments.timing import new_parser, run_script, show
 from sso.checks import whole_number
 from sso.study.tables import Cell

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 
 import sso
-from experiments.peers.jax_sso import OBJECTIVES, batched
+from experiments.performance.baselines.jax_sso import OBJECTIVES, batched
 from experiments.workloads import UPPER, Workload
 
 _RULE = sso.MultiscaleSSO()

@@ -1,6 +1,6 @@
 """Parallel efficiency of the cpu back end on the batch workload.
 
-    python -m experiments.cores [--generations 1000]
+    python -m experiments.performance.cores [--generations 1000]
 
 A virtual machine may show hardware threads as cores, and clocks fall as more cores work. So a loop
 of nothing but FMAs is timed on as many threads, to show how much the hardware itself gains.

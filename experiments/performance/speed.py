@@ -1,10 +1,10 @@
-"""Times whole warm `minimize` calls beside their peers, and compares what they reach.
+"""Times whole warm `minimize` calls beside their baselines, and compares what they reach.
 
-    python -m experiments.speed [--workloads paper batch] [--contenders cuda jax] [--json FILE]
-                                [--objective rastrigin] [--dtype float64] [--multiscale]
+    python -m experiments.performance.speed [--workloads paper batch] [--contenders cuda jax]
+        [--objective rastrigin] [--dtype float64] [--multiscale] [--json FILE]
 
-Without a GPU or a peer, those rows say "not measured". It exits with 1 if any SSO's mean best value
-is far from the first one's, because its time would then mean nothing.
+Without a GPU or a baseline, those rows say "not measured". It exits with 1 if any SSO's mean
+best value is far from the first one's, because its time would then mean nothing.
 """
 
 import argparse
@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import sso
-from experiments.peers import numpy_sso
-from experiments.timing import import_jax_peer, timed_calls
+from experiments.performance.baselines import numpy_sso
+from experiments.timing import import_jax_baseline, timed_calls
 from experiments.workloads import UPPER, WORKLOADS, Workload
 from sso.files import check_writable, save
 
@@ -29,9 +29,9 @@ OURS: dict[str, dict[str, Any]] = {
     "cpu-all": {"backend": "cpu"},
     "cpu-1": {"backend": "cpu", "threads": 1},
 }
-PSO_PEERS = ("evosax", "evox")
-PEERS = ("jax", "numpy", *PSO_PEERS)
-PEER_OF = {"cuda": "jax", "cuda-staged": "jax", "cpu-all": "numpy", "cpu-1": "numpy"}
+PSO_BASELINES = ("evosax", "evox")
+BASELINES = ("jax", "numpy", *PSO_BASELINES)
+BASELINE_OF = {"cuda": "jax", "cuda-staged": "jax", "cpu-all": "numpy", "cpu-1": "numpy"}
 
 RUN_TO_RUN_DEVIATION = 0.12  # of the best value, as a share of it: Table 6 of the paper
 
@@ -68,23 +68,23 @@ def our_contender(hardware: dict[str, Any]) -> Contender:
     return Contender(device, warm_up, lambda workload, seed: workload.run(seed, **hardware).run_fun)
 
 
-def peer_contender(name: str, multiscale: bool = False) -> Contender:
+def baseline_contender(name: str, multiscale: bool = False) -> Contender:
     best_values: Callable[[Workload, int], Any]
     if name == "numpy":
         device, best_values = "one CPU thread", numpy_sso.best_values
     elif name == "evox":
-        from experiments.peers import evox_pso
+        from experiments.performance.baselines import evox_pso
 
         device, best_values = evox_pso.device_name(), evox_pso.best_values
     else:
-        jax_sso = import_jax_peer()
+        jax_sso = import_jax_baseline()
         device, best_values = jax_sso.device_name(), jax_sso.best_values
         if name == "evosax":
-            from experiments.peers.evosax_runs import BEST_VALUES
+            from experiments.performance.baselines.evosax_runs import BEST_VALUES
 
             best_values = BEST_VALUES["pso"]
         elif multiscale:
-            from experiments.peers.jax_multiscale import best_values
+            from experiments.performance.baselines.jax_multiscale import best_values
 
     def warm_up(workload: Workload) -> str:
         if name != "numpy":
@@ -122,14 +122,14 @@ def reach_similar_values(a: Timing, b: Timing) -> bool:
 
 
 def report(timings: dict[str, Timing]) -> bool:
-    sso_timings = [timing for name, timing in timings.items() if name not in PSO_PEERS]
+    sso_timings = [timing for name, timing in timings.items() if name not in PSO_BASELINES]
     all_similar = True
     for name, timing in timings.items():
-        peer = timings.get(PEER_OF.get(name, ""))
-        speedup = f"{peer.median / timing.median:.2f}x {peer.contender}" if peer else ""
-        similar = name in PSO_PEERS or reach_similar_values(timing, sso_timings[0])
+        baseline = timings.get(BASELINE_OF.get(name, ""))
+        speedup = f"{baseline.median / timing.median:.2f}x {baseline.contender}" if baseline else ""
+        similar = name in PSO_BASELINES or reach_similar_values(timing, sso_timings[0])
         all_similar &= similar
-        verdict = "PSO" if name in PSO_PEERS else "similar" if similar else "DIFFERENT"
+        verdict = "PSO" if name in PSO_BASELINES else "similar" if similar else "DIFFERENT"
         spread = f"{1e3 * min(timing.seconds):.2f}-{1e3 * max(timing.seconds):.2f}"
         print(
             f"{timing.workload:6} {name:12} {1e3 * timing.median:10.2f} ms  {speedup:14} "
@@ -141,7 +141,7 @@ def report(timings: dict[str, Timing]) -> bool:
 
 
 def main() -> int:
-    names = [*OURS, *PEERS]
+    names = [*OURS, *BASELINES]
     parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--contenders", nargs="+", choices=names, default=names)
@@ -162,7 +162,7 @@ def main() -> int:
             contenders[name] = (
                 our_contender(OURS[name])
                 if name in OURS
-                else peer_contender(name, arguments.multiscale)
+                else baseline_contender(name, arguments.multiscale)
             )
             print(f"{name}: {contenders[name].device}")
         except (sso.BackendError, ImportError) as error:
@@ -179,7 +179,9 @@ def main() -> int:
             if can_run(name, workload):
                 timings[name] = measure(label, workload, name, contender)
             else:
-                print(f"{label:6} {name:12} not measured: this peer is not written for this job")
+                print(
+                    f"{label:6} {name:12} not measured: this baseline is not written for this job"
+                )
         all_similar &= report(timings)
         saved += [asdict(timing) for timing in timings.values()]
         if arguments.json:

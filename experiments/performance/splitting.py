@@ -1,6 +1,6 @@
 """The paper's population splitting (its Section 3.2.2) on the huge workload. It needs a GPU.
 
-    python -m experiments.splitting
+    python -m experiments.performance.splitting
 
 Each subset is a swarm of the streaming form on its own stream, and the streams join after every
 generation. Their bests are never merged, so these times flatter the splitting.

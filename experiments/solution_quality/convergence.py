@@ -1,6 +1,6 @@
 """Medians of 20 runs of 100,000 evaluations, with the optimum shifted, for both rules.
 
-python -m experiments.convergence [--seed 1] [--dtype float32]
+python -m experiments.solution_quality.convergence [--seed 1] [--dtype float32]
 """
 
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 import sso
+from experiments import EXPERIMENT_KERNELS
 from experiments.timing import new_parser, run_script, show
-from sso.runtime.sources import KERNELS
 
 RUNS, EVALUATIONS = 20, 100_000
 ROTATED = "ellipsoid, rotated"
@@ -20,7 +20,7 @@ def rotated_ellipsoid(dim: int, condition: float, seed: int) -> dict[str, Any]:
     """`condition` is the ratio of the Hessian's largest eigenvalue to its smallest."""
     rotation, _ = np.linalg.qr(np.random.default_rng(seed).normal(size=(dim, dim)))
     axes = np.sqrt(np.geomspace(1, condition, dim))[:, None] * rotation
-    return {"objective": KERNELS / "experiments/rotated_ellipsoid.cu", "dim": dim, "args": (axes,)}
+    return {"objective": EXPERIMENT_KERNELS / "rotated_ellipsoid.cu", "dim": dim, "args": (axes,)}
 
 
 def problems(seed: int) -> Iterator[tuple[str, dict[str, Any]]]:

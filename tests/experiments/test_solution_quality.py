@@ -1,8 +1,8 @@
-"""The experiments on users' own problems count what they say they count."""
+"""The experiments on solution quality count what they say they count."""
 
 import pytest
 
-from experiments import bbob, own_objectives, rrap
+from experiments.solution_quality import bbob, quality, rrap
 from tests.support.common import sphere
 
 
@@ -15,14 +15,14 @@ def test_a_bbob_solver_gets_exactly_its_budget(solver):
     assert 1 < function.best < 5
 
 
-def test_the_objectives_time_is_kept_apart():
-    for solve, axis in ((own_objectives.with_ours, 1), (own_objectives.with_scipy, 0)):
-        timed = own_objectives.TimedSphere(axis)
-        solve(timed, 30, 1)
-        assert timed.points == 100 * 201
-
-
 def test_time_to_the_optimum_charges_for_the_runs_that_fail():
     assert rrap.row("a", "b", [True, False, True, False], 1.0) == ["a", "b", 0.5, 500]
     successes, _ = rrap.our_runs("rrap-overspeed", 10, 1)
     assert 0 < sum(successes) < 10
+
+
+def test_means_match_the_papers_cpu_column(hard_working_backend):
+    rows = list(quality.compare("sso", hard_working_backend))
+    assert len(rows) == 7
+    for row in rows:
+        assert abs(row.difference) <= (0.02 if row.objective == "ackley" else 0.10), row

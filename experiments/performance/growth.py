@@ -1,6 +1,6 @@
 """How time and memory grow: in small steps, to find any cliff, and at ten times each workload.
 
-    python -m experiments.growth [--plot FILE]
+    python -m experiments.performance.growth [--plot FILE]
 
 It needs a GPU. The chart, on which JAX is timed too, needs JAX and matplotlib.
 """
@@ -12,7 +12,7 @@ import numpy as np
 
 import sso
 from experiments.timing import (
-    import_jax_peer,
+    import_jax_baseline,
     jax_seconds,
     new_parser,
     our_seconds,
@@ -69,7 +69,7 @@ def main() -> None:
     backend = sso.choose_backend("cuda")
     if plot:
         check_plot_file(plot)
-        import_jax_peer()
+        import_jax_baseline()
 
     panels = {}
     for title, definition in SWEEPS.items():

@@ -1,6 +1,6 @@
 """Compares mean best values over 200 runs with the CPU column of the paper's Table 6.
 
-    python -m experiments.quality
+    python -m experiments.solution_quality.quality
 
 The p-value is a two-sided Mann-Whitney test against the 20 runs of the paper's Table A1.
 """

@@ -1,7 +1,7 @@
-// Nothing but Philox, to measure the most words that a card can draw. No optimizer uses it.
+// Nothing but Philox, to measure the most words that a GPU can draw. No optimizer uses it.
 //
 // Each thread draws four independent counters in each round, as a particle of four chunks would.
-#include "../common/philox.cuh"
+#include "../../kernels/common/philox.cuh"
 
 struct Drawing {
     u32* out;

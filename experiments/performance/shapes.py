@@ -1,13 +1,13 @@
 """Times whole warm calls beside SSO in JAX, on seeded random shapes. It needs a GPU and JAX.
 
-python -m experiments.shapes [--shapes 30] [--seed 1]
+python -m experiments.performance.shapes [--shapes 30] [--seed 1]
 """
 
 import statistics
 
 import sso
 from experiments.timing import (
-    import_jax_peer,
+    import_jax_baseline,
     jax_seconds,
     new_parser,
     our_seconds,
@@ -51,7 +51,7 @@ def main() -> None:
     count = whole_number("--shapes", arguments.shapes, 1, 10_000)
     workloads = random_shapes(count, whole_number("--seed", arguments.seed, 0))
     backend = sso.choose_backend("cuda")
-    import_jax_peer()
+    import_jax_baseline()
     compare(workloads, backend)
 
 

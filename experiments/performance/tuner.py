@@ -1,6 +1,7 @@
 """Times the layout that the tuner chooses beside its rivals, on random shapes. It needs a GPU.
 
-    python -m experiments.tuner [--shapes 30] [--seed 0] [--rivals 12] [--multiscale] [--json FILE]
+    python -m experiments.performance.tuner [--shapes 30] [--seed 0] [--rivals 12]
+        [--multiscale] [--json FILE]
 
 The saved times are what the estimates in sso/continuous/engines/ are fitted to.
 """

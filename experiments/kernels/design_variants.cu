@@ -4,7 +4,7 @@
 // differ only in the threads that share a particle, the layout and the generator. As the paper
 // describes, a thread takes single variables and has a generator of its own. gBest stays at the
 // origin, since finding it would cost the same in all. A launch at generation 0 starts the swarm.
-#include "../common/philox.cuh"
+#include "../../kernels/common/philox.cuh"
 
 struct Variant {
     float *x, *pbest, *pbest_score;

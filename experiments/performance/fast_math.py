@@ -1,6 +1,6 @@
 """What `fast_math=True` gains in time, and what it costs in accuracy.
 
-    python -m experiments.fast_math [--backend cpu]
+    python -m experiments.performance.fast_math [--backend cpu]
 
 The error is the largest difference from our usual float64 value, over random points of the box, as
 a share of the largest value there.

@@ -2,7 +2,7 @@
 //
 // Each thread keeps enough chains going to fill the arithmetic units, and few enough to stay in
 // registers. On a CPU the chains become vectors.
-#include "../common/math.cuh"
+#include "../../kernels/common/math.cuh"
 
 #if defined(__CUDACC__)
 constexpr int CHAINS = 16;

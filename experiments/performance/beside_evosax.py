@@ -1,6 +1,6 @@
 """Times PSO, DE and the GA beside evosax's, in whole warm calls. It needs a GPU, JAX and evosax.
 
-python -m experiments.beside_evosax [--algorithms pso de ga] [--workloads paper batch]
+python -m experiments.performance.beside_evosax [--algorithms pso de ga] [--workloads paper batch]
 """
 
 import statistics
@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 import sso
-from experiments.timing import import_jax_peer, new_parser, run_script, show, timed_calls
+from experiments.timing import import_jax_baseline, new_parser, run_script, show, timed_calls
 from experiments.workloads import WORKLOADS, Workload
 from sso.continuous.algorithms import as_algorithm
 from sso.study.tables import Cell
@@ -28,7 +28,7 @@ def milliseconds_and_best(best_values: Callable[[int], Any]) -> tuple[float, flo
 def compare(name: str, workload: Workload, backend: sso.Backend) -> list[Cell]:
     from jax.errors import JaxRuntimeError
 
-    from experiments.peers.evosax_runs import BEST_VALUES
+    from experiments.performance.baselines.evosax_runs import BEST_VALUES
 
     algorithm = replace(as_algorithm(name), pop=workload.pop)
     run = partial(workload.run_with, algorithm, backend=backend)
@@ -49,7 +49,7 @@ def main() -> None:
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     arguments = parser.parse_args()
     backend = sso.choose_backend("cuda")
-    import_jax_peer()
+    import_jax_baseline()
 
     columns = {"Workload": "", "Form": "", "Ours, ms": ",.2f", "evosax, ms": ",.2f"}
     columns |= {"Times as fast": ",.2f", "Our median best": ".3g", "Theirs": ".3g"}

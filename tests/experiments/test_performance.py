@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from experiments import floors, growth, speed
+from experiments.performance import floors, growth, own_objectives, speed
 from experiments.workloads import WORKLOADS, Workload, random_shapes
 from sso.study.plots import Curve
 from tests.support.common import run_python
@@ -30,7 +30,7 @@ def test_numpy_and_the_cpu_back_end_reach_similar_values(run_benchmark, capsys):
     assert "x numpy" in capsys.readouterr().out
 
 
-def test_a_peer_that_does_less_work_is_caught(run_benchmark, monkeypatch, capsys):
+def test_a_baseline_that_does_less_work_is_caught(run_benchmark, monkeypatch, capsys):
     honest = speed.numpy_sso.best_values
 
     def lazy(workload, seed):
@@ -41,7 +41,7 @@ def test_a_peer_that_does_less_work_is_caught(run_benchmark, monkeypatch, capsys
     assert "DIFFERENT" in capsys.readouterr().out
 
 
-def test_a_missing_peer_is_not_measured(run_benchmark, monkeypatch, capsys):
+def test_a_missing_baseline_is_not_measured(run_benchmark, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "jax", None)
     monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     assert run_benchmark("cpu-1", "jax")[0] == 0
@@ -73,6 +73,7 @@ def test_rows_moved_counts_one_row_less_after_an_improvement(cpu):
     "script", ["floors", "growth", "overheads", "shapes", "splitting", "tuner"]
 )
 def test_a_script_that_needs_a_gpu_says_so(script):
+    """It is run by its short name."""
     done = run_python("-m", f"experiments.{script}", CUDA_VISIBLE_DEVICES="")
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.startswith("error: ")
@@ -80,7 +81,14 @@ def test_a_script_that_needs_a_gpu_says_so(script):
 
 
 def test_cores_are_compared_with_one():
-    done = run_python("-m", "experiments.cores", "--generations", 1, OMP_NUM_THREADS=2)
+    done = run_python("-m", "experiments.performance.cores", "--generations", 1, OMP_NUM_THREADS=2)
     rows = [line.split(" | ") for line in done.stdout.splitlines() if line[2:3].isdigit()]
     assert [row[0] for row in rows] == ["| 1", "| 2"]
     assert rows[0][2] == "100%"
+
+
+def test_the_objectives_time_is_kept_apart():
+    for solve, axis in ((own_objectives.with_ours, 1), (own_objectives.with_scipy, 0)):
+        timed = own_objectives.TimedSphere(axis)
+        solve(timed, 30, 1)
+        assert timed.points == 100 * 201

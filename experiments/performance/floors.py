@@ -1,11 +1,12 @@
-"""How far each workload is from the least time that the card allows. It needs a GPU.
+"""How far each workload is from a lower bound on its time. It needs a GPU.
 
-python -m experiments.floors
+python -m experiments.performance.floors
 """
 
 import ctypes
 
 import sso
+from experiments import EXPERIMENT_KERNELS
 from experiments.timing import new_parser, our_seconds, run_script, show, swarm_of
 from experiments.workloads import WORKLOADS, Workload
 from sso.continuous.layout import round_keys
@@ -13,7 +14,9 @@ from sso.runtime.cuda import import_pycuda
 from sso.runtime.render import KernelSource
 from sso.study.tables import Cell
 
-PHILOX_RATE = KernelSource.of("plain.cu.j2", real="float", file="experiments/philox_rate.cu")
+PHILOX_RATE = KernelSource.of(
+    "plain.cu.j2", real="float", file=str(EXPERIMENT_KERNELS / "philox_rate.cu")
+)
 
 _COPY_BYTES = 2**30
 _TRIES = 5
@@ -53,7 +56,7 @@ def philox_rate(backend: sso.CudaBackend) -> float:
 
 
 def rows_moved(workload: Workload, backend: sso.Backend) -> int:
-    """Rows that the sweeping form reads and writes, if none stays on chip and one launch does all.
+    """Rows that the sweeping form reads and writes, in one launch that caches none of them.
 
     A particle reads pBest and x, and writes one of them. After it improves, they are one row.
     """
@@ -80,19 +83,21 @@ def main() -> None:
     for name, workload in WORKLOADS.items():
         updates = workload.variables * (workload.generations + 1)
         alone = workload._replace(pop=1, runs=1)
-        floors = {
+        bounds = {
             "drawing a word for each variable": updates / words,
             "a call with one particle": our_seconds(alone, backend=backend),
         }
         if workload.state_bytes > 10 * backend.hardware.cache_bytes:
             moved = 4 * workload.dim * rows_moved(workload, backend)
             each = moved / workload.variables / workload.generations
-            floors[f"copying {each:.2f} bytes a variable and generation"] = moved / bandwidth
-        floor = max(floors, key=floors.__getitem__)
+            bounds[f"copying {each:.2f} bytes a variable and generation"] = moved / bandwidth
+        highest = max(bounds, key=bounds.__getitem__)
         seconds = our_seconds(workload, backend=backend)
-        rows.append([name, floor, 1e3 * floors[floor], 1e3 * seconds, floors[floor] / seconds])
-    columns = {"Highest floor": "", "Floor, ms": ".2f", "Call, ms": ".2f", "Share": ".0%"}
-    show("Distance to the floors", {"Workload": "", **columns}, rows)
+        rows.append(
+            [name, highest, 1e3 * bounds[highest], 1e3 * seconds, bounds[highest] / seconds]
+        )
+    columns = {"Highest bound": "", "Bound, ms": ".2f", "Call, ms": ".2f", "Share": ".0%"}
+    show("Lower bounds on the time", {"Workload": "", **columns}, rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """What an objective of the user's own costs: in Python beside SciPy, and in CUDA C.
 
-python -m experiments.own_objectives
+python -m experiments.performance.own_objectives
 """
 
 import shutil
@@ -16,6 +16,7 @@ import numpy as np
 from scipy.optimize import differential_evolution, rosen
 
 import sso
+from experiments import EXPERIMENT_KERNELS
 from experiments.timing import new_parser, run_script, show, warm_seconds
 from experiments.workloads import WORKLOADS
 from sso.runtime.sources import KERNELS
@@ -104,7 +105,7 @@ def beside_the_built_in(folder: Path) -> None:
 
 def fitting() -> None:
     def fit(seed: int, **settings: Any) -> object:
-        objective = KERNELS / "experiments/decay_fit.cu"
+        objective = EXPERIMENT_KERNELS / "decay_fit.cu"
         return sso.minimize(objective, generations=GENERATIONS, seed=seed, **settings)
 
     rows: list[list[Cell]] = []

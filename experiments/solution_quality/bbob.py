@@ -1,6 +1,7 @@
 """COCO's bbob suite at equal evaluations, beside SciPy's differential evolution and pycma.
 
-    python -m experiments.bbob [--dims 10 20] [--instances 5] [--budget 5000] [--workers 1]
+    python -m experiments.solution_quality.bbob [--dims 10 20] [--instances 5] [--budget 5000]
+        [--workers 1]
 
 It needs the bench extra. Each solver gets one run on each instance, of budget x dim evaluations.
 """

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from evosax.algorithms import PSO, DifferentialEvolution, SimpleGA
 
-from experiments.peers.jax_sso import OBJECTIVES, batched
+from experiments.performance.baselines.jax_sso import OBJECTIVES, batched
 from experiments.workloads import UPPER, Workload
 
 
