@@ -1,4 +1,4 @@
-"""The examples and tutorials in the documentation run, and its links lead somewhere."""
+"""The examples and tutorials in the documentation run, and its links and paths exist."""
 
 import argparse
 import re
@@ -14,6 +14,7 @@ from sso.continuous.foreign_keywords import IN_PLACE_OF_SCIPYS
 from tests.support.common import ROOT
 
 PAGES = [*sorted(ROOT.glob("[CR]*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+FOLDERS = (".ci", "docs", "experiments", "kernels", "sso", "templates", "tests")
 
 
 def text_of(page):
@@ -97,11 +98,42 @@ def test_the_table_has_each_keyword_of_scipys_that_is_refused():
         assert f"`{keyword}`" in text_of(ROOT / "docs/problems.md")
 
 
+def prose_of(page):
+    return re.sub(r"(?s)```.*?```", "", text_of(page))
+
+
+def anchors_of(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose_of(page))
+    return [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
 def test_links_lead_to_files_and_headings():
+    broken = []
     for page in PAGES:
-        for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text_of(page)):
+        outside_code = re.sub(r"`[^`]*`", "", prose_of(page))
+        for link in re.findall(r"\]\((?!https?:)([^)]*)\)", outside_code):
+            target, _, anchor = link.partition("#")
             file = page.parent / target if target else page
-            assert file.is_file(), f"{page.name}: {target}"
-            headings = re.findall(r"(?m)^#+ (.*)", text_of(file)) if anchor else []
-            slugs = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
-            assert not anchor or anchor in slugs, f"{page.name}: {target}#{anchor}"
+            if not file.is_file() or (anchor and anchor not in anchors_of(file)):
+                broken.append(f"{page.relative_to(ROOT)}: {link}")
+    assert broken == []
+
+
+def test_the_paths_that_the_pages_name_exist():
+    """A path starts at the root, or else it is the end of a source file's path."""
+    files = [f"/{path.relative_to(ROOT)}" for each in FOLDERS for path in (ROOT / each).rglob("*")]
+    missing = []
+    for page in PAGES:
+        the_readers = re.findall(r"as\s+`([\w/.]+)`", text_of(page))
+        for path in re.findall(r"`([\w.][\w./*-]*)`", prose_of(page)):
+            if path in the_readers:
+                continue
+            if "/" in path and path.split("/")[0] in FOLDERS:
+                exists = any(ROOT.glob(path))
+            elif re.search(r"\w\.(py|cu|cuh|h|cpp|j2)$", path):
+                exists = any(file.endswith(f"/{path}") for file in files)
+            else:
+                continue
+            if not exists:
+                missing.append(f"{page.relative_to(ROOT)}: {path}")
+    assert missing == []
