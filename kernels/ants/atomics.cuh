@@ -3,6 +3,8 @@
 
 #include "../common/portable.cuh"
 
+namespace cuda_sso {
+
 DEVICE void count_up(int* counter) {
 #ifdef __CUDA_ARCH__
     atomicAdd(counter, 1);
@@ -24,3 +26,5 @@ template <class Beats> DEVICE void offer_to(u64* word, u64 offer, Beats beats) {
             return;
 #endif
 }
+
+}  // namespace cuda_sso

@@ -7,6 +7,8 @@
 #include "../common/philox.cuh"
 #include "warp.cuh"
 
+namespace cuda_sso {
+
 constexpr int MOST_SLOTS = 32;
 constexpr float HEAVIEST = 1 << 26;
 
@@ -18,7 +20,7 @@ template <class Weight> DEVICE int prefix_roulette(int slots, u32 word, Weight w
             const u32 earlier = from_lane(sum, (lane() - distance) & (LANES - 1));
             if (lane() >= distance) sum += earlier;
         }
-        const u32 beyond = poll_lanes(sum > multiply(word, from_lane(sum, LANES - 1)).high);
+        const u32 beyond = ballot(sum > multiply(word, from_lane(sum, LANES - 1)).high);
         return beyond ? lowest_bit(beyond) : -1;
     } else {
         u32 sums[MOST_SLOTS], sum = 0;
@@ -47,3 +49,5 @@ template <class Weight> DEVICE int spin(bool independent, int slots, u32 word, W
     return independent ? independent_roulette(slots, word, weight)
                        : prefix_roulette(slots, word, weight);
 }
+
+}  // namespace cuda_sso

@@ -1,30 +1,32 @@
 // Ends a colony's generation once all of its ants are done. A block takes one colony.
 #include "engine.cu"
 
-struct Census {
+namespace cuda_sso {
+
+struct AntTotals {
     Choice<Cost> best;
     i64 begun, over, scans, turns;
 };
 
-DEVICE Census take_census(const Colony& job, Block block, int run, int generation) {
-    Census census{Choice<Cost>::idle(), 0, 0, 0, 0};
+DEVICE AntTotals sum_ants(const Job& job, Block block, int run, int generation) {
+    AntTotals totals{Choice<Cost>::idle(), 0, 0, 0, 0};
     for (int k = block.rank(); k < searches_in(job, generation); k += block.size()) {
         const Ant& ant = job.ants[place_of(job, {run, k})];
         if (ant.begun != generation + 1) continue;
-        census.best = join(census.best, {ant.cost, Index(k)});
-        census.begun += 1, census.over += ant.is_over;
-        census.scans += ant.scans, census.turns += ant.turns;
+        totals.best = join(totals.best, {ant.cost, Index(k)});
+        totals.begun += 1, totals.over += ant.is_over;
+        totals.scans += ant.scans, totals.turns += ant.turns;
     }
     const auto total = [&](i64 mine) {
         block.sync();
         return block.reduce(Sum{mine}).value;
     };
-    return {block.reduce(census.best), total(census.begun), total(census.over),
-            total(census.scans), total(census.turns)};
+    return {block.reduce(totals.best), total(totals.begun), total(totals.over),
+            total(totals.scans), total(totals.turns)};
 }
 
-// A warp takes a squad at a time.
-DEVICE void pick_elites(const Colony& job, Block block, int run, int generation) {
+// The best ant of each squad deposits pheromone. A warp takes a squad at a time.
+DEVICE void pick_elites(const Job& job, Block block, int run, int generation) {
     const int ants = searches_in(job, generation), warps = block.size() / LANES;
     for (int squad = block.rank() / LANES; squad < squads_in(job, generation); squad += warps) {
         Choice<Cost> best = Choice<Cost>::idle();
@@ -36,57 +38,61 @@ DEVICE void pick_elites(const Colony& job, Block block, int run, int generation)
     }
 }
 
-KERNEL(1024) void tally_colonies(const Colony job) {
+KERNEL(1024) void tally_colonies(const Job job) {
     const Block block;
     const int number = blockIdx.x;
-    Standing run = job.standings[number];
-    Nest nest = job.nests[number];
+    RunStatus run = job.statuses[number];
+    ColonyState colony = job.colonies[number];
     const int generation = run.generation + 1;
-    const Census census = take_census(job, block, number, generation);
-    if (census.over < searches_in(job, generation)) {
-        if (block.rank() == 0) job.nests[number].laying = NOTHING;
+    const AntTotals totals = sum_ants(job, block, number, generation);
+    if (totals.over < searches_in(job, generation)) {
+        if (block.rank() == 0) job.colonies[number].update = NOTHING;
         return;
     }
 
-    const Cost cost = census.best.amount;
-    const Value* const x = solution_of(job, {number, int(census.best.index)});
+    const Cost cost = totals.best.amount;
+    const Value* const x = solution_of(job, {number, int(totals.best.index)});
     if (cost < run.best) {
         run.best = cost, run.improved_at = generation;
         copy(block, job.best + size_t(number) * job.n, x, job.n);
     }
-    if (nest.led_at < 0 || cost < nest.leader) nest.leader = cost, nest.led_at = generation;
+    if (colony.restart_best_at < 0 || cost < colony.restart_best)
+        colony.restart_best = cost, colony.restart_best_at = generation;
     // An equal takes over too, so that the colony can drift across a plateau.
-    if (cost == nest.leader) copy(block, job.leaders + size_t(number) * job.n, x, job.n);
+    if (cost == colony.restart_best)
+        copy(block, job.restart_best_x + size_t(number) * job.n, x, job.n);
     pick_elites(job, block, number, generation);
     if (block.rank() != 0) return;
 
-    const bool is_stale = job.restart && generation - nest.led_at >= job.restart;
-    nest.laying = is_stale ? RESET : DEPOSIT;
-    if (is_stale) nest.led_at = -1;
-    nest.scans += census.scans, nest.turns += census.turns;
-    run.generation = generation, run.evaluations += census.begun, run.all_stuck = job.starts_only;
+    const bool is_stale = job.restart && generation - colony.restart_best_at >= job.restart;
+    colony.update = is_stale ? RESET : DEPOSIT;
+    if (is_stale) colony.restart_best_at = -1;
+    colony.scans += totals.scans, colony.turns += totals.turns;
+    run.generation = generation, run.evaluations += totals.begun, run.all_stuck = job.starts_only;
     record_history(job, number, run);
-    job.standings[number] = run, job.nests[number] = nest;
+    job.statuses[number] = run, job.colonies[number] = colony;
 }
 
-// Writes the second copies, with what the ants of an unfinished generation have so far.
-KERNEL(1024) void report_colonies(const Colony job) {
+// Writes the report, with what the ants of an unfinished generation have so far.
+KERNEL(1024) void report_colonies(const Job job) {
     Block block;
-    const int number = blockIdx.x, written = job.runs + number;
-    Standing run = job.standings[number];
-    Nest nest = job.nests[number];
-    const Census census = take_census(job, block, number, run.generation + 1);
-    Value* const reported = job.best + size_t(written) * job.n;
-    const Seat seat{number, int(census.best.index)};
-    if (!(census.best.amount < run.best))
+    const int number = blockIdx.x;
+    RunStatus run = job.statuses[number];
+    ColonyState colony = job.colonies[number];
+    const AntTotals totals = sum_ants(job, block, number, run.generation + 1);
+    Value* const reported = job.reported_best + size_t(number) * job.n;
+    const SearchId id{number, int(totals.best.index)};
+    if (!(totals.best.amount < run.best))
         copy(block, reported, job.best + size_t(number) * job.n, job.n);
-    else if (job.ants[place_of(job, seat)].is_over)
-        copy(block, reported, solution_of(job, seat), job.n);
+    else if (job.ants[place_of(job, id)].is_over)
+        copy(block, reported, solution_of(job, id), job.n);
     else
-        search_in(job, seat, room_of(job, seat)).write(block, reported);
+        search_in(job, id, workspace_of(job, id)).write(block, reported);
     if (block.rank() != 0) return;
-    run.ending = ending_of(job, run);
-    run.best = smaller(run.best, census.best.amount), run.evaluations += census.begun;
-    nest.scans += census.scans, nest.turns += census.turns;
-    job.standings[written] = run, job.nests[written] = nest;
+    run.stopped_by = stop_reason(job, run);
+    run.best = smaller(run.best, totals.best.amount), run.evaluations += totals.begun;
+    colony.scans += totals.scans, colony.turns += totals.turns;
+    job.reports[number] = run, job.colony_reports[number] = colony;
 }
+
+}  // namespace cuda_sso

@@ -4,6 +4,8 @@
 #include "../common/lanes.cuh"
 #include "../search/types.cuh"
 
+namespace cuda_sso {
+
 // For a loop over a lane's registers, which a CPU vectorises instead.
 #if LANES > 1
 #define UNROLL_ON_GPU UNROLL
@@ -12,7 +14,7 @@
 #endif
 
 // Bit l is lane l's answer.
-DEVICE u32 poll_lanes(bool answer) {
+DEVICE u32 ballot(bool answer) {
 #if LANES > 1
     return __ballot_sync(WHOLE_WARP, answer);
 #else
@@ -55,3 +57,5 @@ template <class T, class Term> DEVICE T ordered_sum(int count, Term term) {
     NO_UNROLL for (int k = 0; k < 32; ++k) total += ON_GPU ? from_lane(mine, k) : strand(k);
     return total;
 }
+
+}  // namespace cuda_sso

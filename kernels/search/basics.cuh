@@ -5,9 +5,13 @@
 //
 // where the type of `move` selects the neighbourhood. Only a change below `bar` has to be exact:
 // for any other, anything from `bar` up will do. Each thread has its own Problem.
+// templates/problem_names.j2 lists the other names that the file may use.
 #pragma once
 
+#include "incumbent.cuh"
 #include "memory.cuh"
+
+namespace cuda_sso {
 
 using Move = Neighbourhood::Move;
 
@@ -18,7 +22,7 @@ struct Basics {
     Neighbourhood moves;
     const char* data;
     Arrays arrays;
-    Shelf shelf;
+    BumpAllocator shelf;  // of the notes. Users' files may hold any of these members' names
 
     // These two are for the initial values of a problem's members.
     template <class T = Cost> DEVICE Data<T> array(int k) const {
@@ -42,3 +46,5 @@ struct Basics {
     // The highest entry that a solution below this cost needs.
     static DEVICE Value highest_value(Cost record) { return worst<Value>(); }
 };
+
+}  // namespace cuda_sso

@@ -3,6 +3,8 @@
 
 #include "types.cuh"
 
+namespace cuda_sso {
+
 constexpr Index NOBODY = ~Index(0);
 
 template <class Amount> struct Choice {
@@ -49,3 +51,5 @@ DEVICE Choice<int> join_warp(Choice<int> mine) {
     return {least, __reduce_min_sync(0xffffffffu, mine.amount == least ? u32(mine.index) : ~0u)};
 }
 #endif
+
+}  // namespace cuda_sso

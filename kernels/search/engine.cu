@@ -1,49 +1,79 @@
 // The kernels of a local search: advance_walks and tally_runs, once in each generation.
 //
-// A team does a walk, and keeps it on chip if it fits. A long walk may take several launches, and
-// its room waits in job.rooms between them. Blocks have whole warps, and at most 1,024 threads.
-#include "ending.cuh"
+// A run has up to `pop` searches. In a generation each of them walks: it takes a start, and makes
+// up to `steps` moves. A walk reads only the last generation's incumbents, so walks can be done in
+// any order, and a generation that is cut short spoils nothing.
+//
+// A team does a walk, and keeps its workspace in shared memory if that fits. A long walk may take
+// several launches, and its workspace waits in job.workspaces between them. Blocks have whole
+// warps, and at most 1,024 threads.
+#include "status.cuh"
 #include "strategy.cuh"
 #include "walk.cuh"
 
+namespace cuda_sso {
+
+// Whether the run does the launch's generation.
+DEVICE bool does_generation(const Job& job, const RunStatus& run) {
+    return run.generation == job.generation - 1 && stop_reason(job, run) == RUNNING;
+}
+
+DEVICE int steps_wanted(const Job& job, const RunStatus& run) {
+    return run.generation < 0 ? 0 : job.steps;
+}
+
+// For each walk of the run's next generation, within max_evals. It is -1 if they cannot start.
+DEVICE int steps_allowed(const Job& job, const RunStatus& run) {
+    const i64 for_each = (job.max_evals - run.evaluations) / searches_in(job, run.generation + 1);
+    if (for_each < 1) return -1;
+    const i64 moves = larger<i64>(moves_for(job, run.best).size(), 1);
+    return int(smaller<i64>((for_each - 1) / moves, steps_wanted(job, run)));
+}
+
+DEVICE bool is_cut_short(const Job& job, const RunStatus& run) {
+    return steps_allowed(job, run) < steps_wanted(job, run);
+}
+
 DEVICE void advance_walk(const Job& job, Team& team, int k) {
-    const Seat seat = seat_at(job, job.first_seat + k);
-    const Standing run = job.standings[seat.run];
+    const SearchId id = search_at(job, job.first_search + k);
+    const RunStatus run = job.statuses[id.run];
     if (!does_generation(job, run)) return;
     const int steps = steps_allowed(job, run);
-    Walk& stored = job.walks[place_of(job, seat)];
+    Walk& stored = job.walks[place_of(job, id)];
     if (steps < 0 || (job.first_step > 0 && stored.is_over)) return;
 
-    Room room(job, k, run.best);
-    Value* const found = job.found + place_of(job, seat) * job.n;
-    Dice dice(job, seat);
-    const u32 word = dice.word();
+    Workspace workspace(job, k, run.best);
+    Value* const found = job.found + place_of(job, id) * job.n;
+    Rng rng(job, id);
+    const u32 word = rng.word();
     Walk walk;
     if (job.first_step == 0) {
-        walk = start_walk(job, team, seat, room, dice);
-        walk.best = room.take_stock(team);
+        walk = start_walk(job, team, id, workspace, rng);
+        walk.best = workspace.evaluate(team);
         walk.record = smaller(walk.record, walk.best);
-        copy(team, found, room.x(), job.n);
+        copy(team, found, workspace.x(), job.n);
     } else {
         walk = stored;
-        room.problem.current = walk.cost;
-        if (ON_CHIP) copy_bytes(team, room.bytes(), room_in_memory(job, k), job.room_bytes);
+        workspace.problem.current = walk.cost;
+        if (SHARED_WORKSPACE)
+            copy_bytes(team, workspace.bytes(), global_workspace(job, k), job.workspace_bytes);
         team.sync();
     }
-    take_steps(job, team, room, walk, word, found, job.first_step, smaller(job.end_step, steps));
+    const int end_step = smaller(job.end_step, steps);
+    take_steps(job, team, workspace, walk, word, found, job.first_step, end_step);
 
     walk.is_over = job.end_step >= steps || walk.is_stuck || walk.best <= job.floor;
     if (walk.is_over) {
-        if (job.strategy == GO_ON) keep(job, team, seat, room, walk, found, steps);
+        if (job.strategy == GO_ON) update_incumbent(job, team, id, workspace, walk, found, steps);
         if constexpr (!IS_WHOLE<Cost>) {  // a sum of real changes drifts
             team.sync();
-            copy(team, room.x(), found, job.n);
+            copy(team, workspace.x(), found, job.n);
             team.sync();
-            walk.best = room.take_stock(team);
+            walk.best = workspace.evaluate(team);
         }
-        if (job.strategy == ITERATE) keep(job, team, seat, room, walk, found, steps);
-    } else if (ON_CHIP) {
-        copy_bytes(team, room_in_memory(job, k), room.bytes(), job.room_bytes);
+        if (job.strategy == ITERATE) update_incumbent(job, team, id, workspace, walk, found, steps);
+    } else if (SHARED_WORKSPACE) {
+        copy_bytes(team, global_workspace(job, k), workspace.bytes(), job.workspace_bytes);
     }
     if (team.rank() == 0) stored = walk;
 }
@@ -53,17 +83,17 @@ KERNEL(1024) FLATTENED void advance_walks(const Job job) {
     for_my_searches(job, [&](Team& team, int k) { advance_walk(job, team, k); });
 }
 
-// A block for each run takes in its walks of a generation. When reporting, it writes the second
-// copies instead, from the walks that have begun the run's next generation, however far they are.
+// A block for each run takes in its walks of a generation. When reporting, it writes the report
+// instead, from the walks that have begun the run's next generation, however far they are.
 KERNEL(1024) void tally_runs(const Job job) {
     const Block block;
     const int number = blockIdx.x;
-    Standing run = job.standings[number];
+    RunStatus run = job.statuses[number];
     if (!job.reporting && (!does_generation(job, run) || is_cut_short(job, run))) return;
     if (job.reporting) {
-        run.ending = ending_of(job, run);
-        if (run.ending == RUNNING && job.generation > run.generation && is_cut_short(job, run))
-            run.ending = MAX_EVALS;
+        run.stopped_by = stop_reason(job, run);
+        if (run.stopped_by == RUNNING && job.generation > run.generation && is_cut_short(job, run))
+            run.stopped_by = MAX_EVALS;
     }
 
     const int next = run.generation + 1, searches = searches_in(job, next);
@@ -81,14 +111,14 @@ KERNEL(1024) void tally_runs(const Job job) {
     block.sync();
     stuck = block.reduce(stuck);
 
-    const size_t written = size_t(job.reporting) * job.runs + number;
+    Value* const written = (job.reporting ? job.reported_best : job.best) + size_t(number) * job.n;
     const Value* x = job.best + size_t(number) * job.n;
     const bool improves = best.index != NOBODY && (best.amount < run.best || next == 0);
     if (improves) {
         run.best = best.amount;
         x = job.found + place_of(job, {number, int(best.index)}) * job.n;
     }
-    if (improves || job.reporting) copy(block, job.best + written * job.n, x, job.n);
+    if (improves || job.reporting) copy(block, written, x, job.n);
     if (block.rank() != 0) return;
     if (!job.reporting) {
         run.generation = next;
@@ -96,5 +126,7 @@ KERNEL(1024) void tally_runs(const Job job) {
         run.all_stuck = job.strategy == GO_ON && !job.restart && stuck.value == job.pop;
         record_history(job, number, run);
     }
-    job.standings[written] = run;
+    (job.reporting ? job.reports : job.statuses)[number] = run;
 }
+
+}  // namespace cuda_sso

@@ -6,6 +6,8 @@
 
 #include "types.cuh"
 
+namespace cuda_sso {
+
 template <class Whole> struct Share { Whole first, end; };
 
 template <class Whole, class AnyTeam> DEVICE Share<Whole> share_of(const AnyTeam& team, Whole all) {
@@ -53,3 +55,5 @@ DEVICE void each_move(const AnyTeam& team, const Moves& moves, Body body) {
         });
     }
 }
+
+}  // namespace cuda_sso

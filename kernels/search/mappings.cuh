@@ -7,6 +7,8 @@
 
 #include "types.cuh"
 
+namespace cuda_sso {
+
 struct Pair { int i, j; };
 struct Triple { int i, j, k; };
 
@@ -43,3 +45,5 @@ template <class Whole> DEVICE Triple triple_at(Whole index) {
     const Pair pair = pair_at(index - triples_below<Whole>(k));
     return {pair.i, pair.j, k};
 }
+
+}  // namespace cuda_sso

@@ -5,8 +5,10 @@
 #include "job.cuh"
 #include "loops.cuh"
 
-// Hands out a room's bytes, in pieces that begin at multiples of 16.
-struct Shelf {
+namespace cuda_sso {
+
+// Hands out a workspace's bytes, in pieces that begin at multiples of 16.
+struct BumpAllocator {
     char* start;
     size_t used = 0;
 
@@ -37,19 +39,24 @@ template <class T> DEVICE Data<T> data_at(const char* data, Array array) {
     return {(const T*)(data + array.offset), array.rows, array.columns};
 }
 
-DEVICE char* room_in_memory(const Job& job, int k) { return job.rooms + k * job.room_bytes; }
+DEVICE char* global_workspace(const Job& job, int k) {
+    return job.workspaces + k * job.workspace_bytes;
+}
 
-DEVICE char* chip_memory() {
-#if ON_CHIP || SHARED_DATA
+// As many bytes as the launch asked for. A CPU has none.
+DEVICE char* shared_memory() {
+#if LANES > 1
     return (char*)launch_shared_memory();
 #else
     return nullptr;
 #endif
 }
 
-struct alignas(16) Sixteen { u32 word[4]; };
+struct alignas(16) Bytes16 { u32 word[4]; };
 
 template <class AnyTeam>
 DEVICE void copy_bytes(const AnyTeam& team, char* to, const char* from, u64 bytes) {
-    copy(team, (Sixteen*)to, (const Sixteen*)from, int(bytes / 16));
+    copy(team, (Bytes16*)to, (const Bytes16*)from, int(bytes / 16));
 }
+
+}  // namespace cuda_sso

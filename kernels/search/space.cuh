@@ -10,9 +10,11 @@
 //     forbid(move, until, step)    after the move has been applied
 #pragma once
 
-#include "dice.cuh"
+#include "rng.cuh"
 #include "loops.cuh"
 #include "mappings.cuh"
+
+namespace cuda_sso {
 
 struct Space {
     static constexpr bool IS_SAMPLED = false;  // whether each step sees other moves
@@ -28,3 +30,5 @@ template <class T> DEVICE void exchange(T& a, T& b) {
     a = b;
     b = was_a;
 }
+
+}  // namespace cuda_sso

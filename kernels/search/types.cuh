@@ -8,13 +8,15 @@
 
 #include "../common/portable.cuh"
 
+namespace cuda_sso {
+
 using i64 = long long;
 
 constexpr bool ON_GPU = LANES > 1;
 
 template <class T> constexpr bool IS_WHOLE = T(0.5) == 0;
 
-// Above every cost and change. A whole one leaves room for a sum of two.
+// Above every cost and change. A whole one leaves space for a sum of two.
 template <class T> DEVICE T worst() {
     if constexpr (IS_WHOLE<T>) return T(1) << (8 * sizeof(T) - 2);
     else return T(INFINITY);
@@ -50,3 +52,5 @@ DEVICE u32 reverse_bits(u32 bits) {
     return __builtin_bswap32((bits & 0x0f0f0f0fu) << 4 | (bits >> 4 & 0x0f0f0f0fu));
 #endif
 }
+
+}  // namespace cuda_sso

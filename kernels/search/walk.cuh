@@ -5,7 +5,9 @@
 // for a random number of steps. A tabu move is allowed if it beats the search's record: aspiration.
 #pragma once
 
-#include "room.cuh"
+#include "workspace.cuh"
+
+namespace cuda_sso {
 
 // A change below this takes the cost under the goal, by more than rounding could explain.
 DEVICE Change change_to_beat(Cost goal, Cost cost) {
@@ -14,23 +16,23 @@ DEVICE Change change_to_beat(Cost goal, Cost cost) {
 }
 
 // Takes the steps from `step` to before `end`. `found` keeps the walk's best solution.
-DEVICE void take_steps(const Job& job, Team& team, Room& room, Walk& walk, u32 word, Value* found,
-                       int step, int end) {
-    Neighbourhood& moves = room.problem.moves;
-    Cost& cost = room.problem.current;
+DEVICE void take_steps(const Job& job, Team& team, Workspace& workspace, Walk& walk, u32 word,
+                       Value* found, int step, int end) {
+    Neighbourhood& moves = workspace.problem.moves;
+    Cost& cost = workspace.problem.current;
     for (; step < end && walk.best > job.floor; ++step) {
         moves.word = further_word(word, step);
         const Change aspiration = change_to_beat(job.tabu ? walk.record : cost, cost);
         const Change bar = job.tabu ? worst<Change>() : aspiration;
-        const Choice<Change> choice = room.best_move(team, bar, [&](Move move) {
-            return job.tabu && moves.is_tabu(move, room.until, step) ? aspiration : bar;
+        const Choice<Change> choice = workspace.best_move(team, bar, [&](Move move) {
+            return job.tabu && moves.is_tabu(move, workspace.until, step) ? aspiration : bar;
         });
         walk.evaluations += moves.size();
         if (choice.index != NOBODY) {
-            room.make_move(team, choice, [&](Move move) {
+            workspace.make_move(team, choice, [&](Move move) {
                 if (!job.tabu) return;
                 const int extra = below(moves.word, job.most_tenure - job.least_tenure + 1);
-                moves.forbid(move, room.until, step + 1 + job.least_tenure + extra);
+                moves.forbid(move, workspace.until, step + 1 + job.least_tenure + extra);
             });
             if (cost < walk.best) {
                 walk.best = cost;
@@ -45,3 +47,5 @@ DEVICE void take_steps(const Job& job, Team& team, Room& room, Walk& walk, u32 w
     }
     walk.cost = cost;
 }
+
+}  // namespace cuda_sso

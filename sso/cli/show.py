@@ -21,7 +21,7 @@ from sso.discrete.problems.perceptron import Perceptron
 from sso.discrete.problems.qap import QAP
 from sso.discrete.problems.tsp import TSP
 from sso.discrete.problems.weierstrass import Weierstrass
-from sso.discrete.solvers import SEARCHES
+from sso.discrete.request import SEARCHES
 from sso.errors import SettingError
 from sso.runtime.backend import Hardware
 from sso.runtime.choose import BACKEND_NAMES

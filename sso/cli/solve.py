@@ -4,15 +4,21 @@ import argparse
 from pathlib import Path
 
 from sso.cli import options
-from sso.discrete.defaults import DEFAULT_GENERATIONS, DEFAULT_GENERATIONS_OF_ANTS, default_name
+from sso.discrete.algorithms import Solver
 from sso.discrete.formats.files import GENERATED, load, load_solution, save_solution
-from sso.discrete.plan import FORMS, MEMORIES
 from sso.discrete.problems.base import Problem
 from sso.discrete.problems.custom import CustomProblem
 from sso.discrete.problems.tsp import TSP
-from sso.discrete.settings import Solver
+from sso.discrete.request import (
+    DEFAULT_GENERATIONS,
+    DEFAULT_GENERATIONS_OF_ANTS,
+    FORMS,
+    MEMORIES,
+    SEARCHES,
+    as_search,
+    default_name,
+)
 from sso.discrete.solve import solve
-from sso.discrete.solvers import SEARCHES, as_search
 from sso.errors import SettingError
 from sso.figures import check_plot_file, new_panels, save_figure
 from sso.files import check_writable

@@ -1,1 +1,1 @@
-"""Local search: problems, their files, and `solve`."""
+"""Combinatorial problems, their files, and `solve`: by local search, or with ants."""

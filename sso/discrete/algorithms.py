@@ -1,20 +1,109 @@
-"""The settings of the searches in kernels/search. One that is None is chosen for the problem."""
+"""The settings of `solve`'s algorithms. One that is None is chosen for the problem."""
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from sso.checks import flag, number_within, one_of, whole_number
-from sso.discrete.advice import Advice
-from sso.discrete.neighbourhoods import NEIGHBOURHOODS
-from sso.discrete.settings import Solver, open_setting
+from sso.discrete.neighbourhoods import NEIGHBOURHOODS, Space
 from sso.errors import SettingError
+
+FIRST_POP = 16  # of a run that doubles
+MOST_SEARCHES = 2**30  # in all runs of a call
 
 _MOST_STEPS = 2**29  # a step plus a tenure fits 32 bits
 _INNER_SEARCHES = ("hill-climb", "tabu")
 _GO_ON, _ITERATE = 0, 1
 
+# In the work of a light move, such as one of the QAP's.
+_WORK_FOR_ONE_SEARCH = 2**20  # a scan this long keeps a whole GPU busy
+_WORK_OF_A_WALK = 2**30  # at most, since a checkpoint holds only whole generations
+_WORK_OF_A_SCAN_BY_ALL = 3 * 2**20
 
-class Walking(NamedTuple):
+Chosen = TypeVar("Chosen", bound="Solver")
+
+
+def open_setting(text: str) -> Any:
+    return field(default=None, metadata={"help": text})
+
+
+@dataclass(frozen=True)
+class Solver:
+    name: ClassVar[str]
+
+    pop: int | None = open_setting("searches or ants in a run")
+    doubling: int | None = open_setting(
+        f"a run starts with {FIRST_POP} of them and doubles them after every so many generations; "
+        "0, the default if pop is given, starts with all"
+    )
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            if (value := getattr(self, each.name)) is not None:
+                object.__setattr__(self, each.name, self._checked(each.name, value))
+
+    def _checked(self, name: str, value: Any) -> Any:
+        raise NotImplementedError
+
+    def filled_from(self: Chosen, advised: dict[str, Any]) -> Chosen:
+        """With the advice for each open setting. A `pop` that was given does not double."""
+        if self.pop is not None:
+            advised = {**advised, "doubling": 0}
+        return replace(self, **{k: advised[k] for k, value in vars(self).items() if value is None})
+
+    def describe(self) -> dict[str, Any]:
+        return {"name": self.name, **vars(self)}
+
+
+def population_in(generation: int, pop: int, doubling: int, first_pop: int) -> int:
+    """As `searches_in` in kernels/search/job.cuh."""
+    return min(pop, first_pop << (min(generation // doubling, 30) if doubling else 30))
+
+
+class Advice(NamedTuple):
+    """The settings of a local search that suit a problem, for whatever the user leaves open.
+
+    None of it depends on the hardware, or a seed would not decide the result.
+    """
+
+    algorithm: str
+    search: str  # within ils and memetic
+    pop: int
+    doubling: int
+    steps: int
+    tenure: tuple[int, int]
+    kick: int
+    crossover: float
+    tabu_restart: int
+    idle_restart: int  # of ils and memetic
+
+
+def affordable_steps(wanted: int, work: float) -> int:
+    return max(8, min(wanted, int(_WORK_OF_A_WALK / max(work, 1))))
+
+
+def power_of_two_within(wanted: float, least: int, most: int) -> int:
+    return 1 << int(min(max(wanted, least), most)).bit_length() - 1
+
+
+def general_advice(space: Space, work: float) -> Advice:
+    """`work` is that of one scan."""
+    n, work = space.n, max(work, 1)
+    wanted = min(max(_WORK_OF_A_SCAN_BY_ALL / work, 128), n * n)
+    return Advice(
+        algorithm="ils",
+        search="tabu",
+        pop=1 if work >= _WORK_FOR_ONE_SEARCH else power_of_two_within(wanted, 16, 2048),
+        doubling=32,
+        steps=affordable_steps(4 * n, work),
+        tenure=(1, max(2, min(n // 4, 20))),
+        kick=max(2, min(n // 4, 50)),
+        crossover=0.5,
+        tabu_restart=0,
+        idle_restart=100,
+    )
+
+
+class KernelSettings(NamedTuple):
     """The fields of the kernels' argument that an algorithm sets."""
 
     pop: int
@@ -54,7 +143,7 @@ class LocalSearch(Solver):
         advised = {**advice._asdict(), "neighbourhood": neighbourhood, **self._advised(advice)}
         return self.filled_from(advised)
 
-    def walking(self) -> Walking:
+    def kernel_settings(self) -> KernelSettings:
         """Once it is settled."""
         settings = vars(self)
         names = ("pop", "doubling", "steps", "restart", "kick", "crossover")
@@ -62,7 +151,7 @@ class LocalSearch(Solver):
         if settings.get("search", self.name) == "tabu":
             least, most = settings["tenure"]
             chosen.update(tabu=True, least_tenure=least, most_tenure=most)
-        return Walking(strategy=_ITERATE if "search" in settings else _GO_ON, **chosen)
+        return KernelSettings(strategy=_ITERATE if "search" in settings else _GO_ON, **chosen)
 
     def _advised(self, advice: Advice) -> dict[str, Any]:
         """What differs from the advice's field of the same name."""
@@ -105,7 +194,7 @@ class Tabu(LocalSearch):
 
 @dataclass(frozen=True)
 class ILS(LocalSearch):
-    """Iterated local search: kicks its best solution, and searches from there."""
+    """Iterated local search: kicks its incumbent, and searches from there."""
 
     name = "ils"
 

@@ -1,24 +1,30 @@
-"""What the runs of every algorithm of `solve` keep on the device: standings, bests and history."""
+"""What the runs of every algorithm of `solve` share: their status, snapshots and result."""
 
 import math
+import time
+import warnings
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sso.checkpoint import Arrays
-from sso.discrete.build import Memory
-from sso.discrete.call import Call
-from sso.discrete.instance import Instance, worst
-from sso.discrete.layout import Array, standing_dtype
-from sso.discrete.settings import Solver
-from sso.result import Result, history_slots
-
-
-class Standing(NamedTuple):
-    generations: NDArray[np.int64]
-    stopped: NDArray[np.bool_]
+from sso.discrete.algorithms import FIRST_POP, Solver, population_in
+from sso.discrete.program import Instance, Program, Sizes, set_fields, worst
+from sso.discrete.request import Request
+from sso.driver import HeldInterrupt
+from sso.result import (
+    STOP_REASONS,
+    Result,
+    RunStatus,
+    assemble,
+    flip_if,
+    history_slots,
+    judge,
+    read_history,
+)
+from sso.runtime.state import DeviceState
 
 
 class Runs(ABC):
@@ -27,74 +33,146 @@ class Runs(ABC):
     most_steps = 256  # launches go on until the host sees that all runs have stopped
     runs_end_apart = True
 
-    def __init__(self, call: Call[Solver], memory: Memory, started: float) -> None:
-        self.memory, self.stopping, self.started = memory, call.stopping, started
-        self.deadline = started + (call.stopping.max_time or math.inf)
+    def __init__(
+        self, request: Request[Solver], state: DeviceState, interrupt: HeldInterrupt, started: float
+    ) -> None:
+        self.request, self.stopping, self.interrupt = request, request.stopping, interrupt
+        self.state, self.arguments = state, state.arguments
+        self.started, self.deadline = started, started + (self.stopping.max_time or math.inf)
         self.done = -1
-        job, cost = memory.job, memory.built.instance.cost
-        job.seed, job.runs, job.first_run = call.seed, call.runs, call.first_run
-        job.history_slots = memory.arrays["history"].shape[1]
-        job.patience = call.stopping.patience or 0
-        memory.write("standings", np.array((worst(cost), 0, -1, 0, 0, 0), standing_dtype(cost)))
+        set_fields(
+            self.arguments,
+            seed=request.seed,
+            first_run=request.first_run,
+            first_pop=max(FIRST_POP, self.arguments.x0_rows),
+            patience=self.stopping.patience or 0,
+        )
+        fresh = np.zeros((), state.schema.arrays["statuses"].type.dtype)
+        fresh["best"], fresh["generation"] = worst(fresh["best"].dtype), -1
+        state.write("statuses", fresh)
 
     @abstractmethod
     def advance(self, last: int) -> None: ...
 
     @abstractmethod
     def report(self) -> NDArray[Any]:
-        """Each run's standing, with what a generation that is not whole has found. It waits."""
+        """Each run's status, with what a generation that is not whole has found. It waits."""
 
     @abstractmethod
     def result(self, rule: str) -> Result:
         """As of now, if `rule` ends the runs that have not ended themselves."""
 
     @abstractmethod
-    def _own_state(self, generations: list[int]) -> Arrays: ...
+    def _finish_snapshot(self, snapshot: Arrays, generations: list[int]) -> None:
+        """Takes out what depends on the launches, and adds what the host holds."""
 
     @abstractmethod
-    def _restore_own(self, state: Arrays) -> None: ...
+    def _restore(self, snapshot: Arrays) -> None: ...
 
-    def status(self) -> Standing:
+    def status(self) -> RunStatus:
         report = self.report()
-        return Standing(report["generation"].astype(np.int64), report["ending"] != 0)
+        return RunStatus(report["generation"], report["evaluations"], report["stopped_by"])
 
     def best_value(self) -> float:
         return float(self.report()["best"].min())
 
-    def state(self) -> Arrays:
+    def snapshot(self) -> Arrays:
         """Empty before the first whole generation. What was never written is zero."""
-        standings = self.memory.read("standings")[0]
-        generations = standings["generation"].tolist()
-        if min(generations) < 0:
+        generations = self.state.read("statuses")["generation"]
+        if generations.min() < 0:
             return {}
-        slots = self.memory.read("history")[:, : history_slots(max(generations))]
-        return {
-            "standings": standings,
-            "best": self.memory.read("best")[0],
-            **self._own_state(generations),
-            "history": np.where(np.arange(slots.shape[1]) <= np.c_[generations], slots, 0),
-        }
+        snapshot = self.state.snapshot(generations)
+        slots = [history_slots(each) for each in generations.tolist()]
+        snapshot["history"] = trimmed(snapshot["history"], slots)
+        self._finish_snapshot(snapshot, generations.tolist())
+        return snapshot
 
-    def restore(self, state: Arrays) -> None:
-        memory = self.memory
-        memory.write("best", state["best"])
-        memory.write("standings", state["standings"])
-        slots = np.zeros(*memory.arrays["history"])
-        slots[:, : state["history"].shape[1]] = state["history"]
-        memory.write("history", slots)
-        self._restore_own(state)
+    def restore(self, snapshot: Arrays) -> None:
+        history = widened(snapshot["history"], self.arguments.history_slots)
+        self._restore(snapshot | {"history": history})
         # A run that is ahead waits for the others.
-        generations, stopped = self.status()
+        status = self.status()
+        generations, stopped = status.generations, status.stopped
         self.done = int(generations.max() if stopped.all() else generations[~stopped].min())
-        memory.job.generation = self.done
+        self.arguments.generation = self.done
+
+    def _population_in(self, generation: int) -> int:
+        """The searches or ants of a run, by which launches are sized."""
+        arguments = self.arguments
+        return population_in(generation, arguments.pop, arguments.doubling, arguments.first_pop)
+
+    def _assemble(
+        self,
+        report: NDArray[Any],
+        solutions: NDArray[Any],
+        tracked: NDArray[Any],
+        slots: NDArray[Any],
+        rule: str,
+        **layout: str,
+    ) -> Result:
+        """From each run's best solution, its cost as the kernels added it up, and its history.
+
+        All three are in the problem's own terms.
+        """
+        request, backend = self.request, self.state.backend
+        problem, target, maximize = (
+            request.problem,
+            request.stopping.target,
+            request.problem.maximize,
+        )
+        rows = solutions.astype(np.promote_types(problem.space.dtype, np.int64))
+        run_x = np.array([problem.tidied(row) for row in rows])
+        run_fun = np.array([problem.cost(row) for row in run_x], tracked.dtype)
+        _warn_of_disagreement(problem.name, tracked, run_fun)
+
+        # A generation that was cut short may have reached the target too.
+        costs, stopped_by = flip_if(maximize, run_fun), report["stopped_by"]
+        if target is not None:
+            reached = costs <= flip_if(maximize, target)
+            stopped_by = np.where(reached, STOP_REASONS.index("target"), stopped_by)
+        status = RunStatus(np.maximum(report["generation"], 0), report["evaluations"], stopped_by)
+
+        history, sampled = read_history(slots, run_fun, int(status.generations.max()))
+        history = flip_if(maximize, np.maximum(flip_if(maximize, history), costs[:, None]))
+        history = np.where(sampled >= status.generations[:, None], run_fun[:, None], history)
+
+        description = {
+            "objective": problem.name,
+            "maximize": maximize,
+            "algorithm": request.algorithm.describe(),
+            "seed": request.seed,
+            "first_run": request.first_run,
+            "dtype": tracked.dtype.name,
+            "backend": backend.name,
+            "device": backend.device,
+            **layout,
+            "memory_bytes": sum(array.size for array in self.state.schema.arrays.values()),
+            "target": target,
+            "seconds": time.perf_counter() - self.started,
+            "compile_seconds": 0.0,
+        }
+        result = assemble(status, run_x, run_fun, None, (history, sampled), rule, description)
+        judge(result, request.stopping, problem.fault_of(result.fun))
+        return result
 
 
-def arrays_of_runs(call: Call[Solver], instance: Instance) -> dict[str, Array]:
-    return {
-        "best": Array((2, call.runs, instance.space.n), instance.space.dtype),
-        "standings": Array((2, call.runs), standing_dtype(instance.cost)),
-        "history": Array((call.runs, history_slots(call.stopping.generations)), instance.cost),
-    }
+def sizes_of_runs(
+    request: Request[Solver],
+    instance: Instance,
+    program: Program,
+    pop: int,
+    x0_rows: int,
+    workspaces: int,
+) -> Sizes:
+    return Sizes.of(
+        instance,
+        runs=request.runs,
+        pop=pop,
+        x0_rows=x0_rows,
+        history_slots=history_slots(request.stopping.generations),
+        workspaces=workspaces,
+        workspace_bytes=program.workspace_bytes,
+    )
 
 
 def at_most(limit: float | None, cost: np.dtype[Any]) -> float:
@@ -102,3 +180,28 @@ def at_most(limit: float | None, cost: np.dtype[Any]) -> float:
     if limit is None:
         return -worst(cost)
     return limit if cost.kind == "f" else math.floor(min(max(limit, -worst(cost)), worst(cost)))
+
+
+def trimmed(rows: NDArray[Any], counts: list[int]) -> NDArray[Any]:
+    """The first so many entries of each run's row, and zeros up to the longest."""
+    kept = np.zeros_like(rows[:, : max(counts)])
+    for run, count in enumerate(counts):
+        kept[run, :count] = rows[run, :count]
+    return kept
+
+
+def widened(rows: NDArray[Any], count: int) -> NDArray[Any]:
+    """With zeros after each run's row, up to so many entries."""
+    whole = np.zeros((len(rows), count, *rows.shape[2:]), rows.dtype)
+    whole[:, : rows.shape[1]] = rows
+    return whole
+
+
+def _warn_of_disagreement(name: str, tracked: NDArray[Any], costs: NDArray[Any]) -> None:
+    if costs.dtype.kind == "i" and (wrong := np.flatnonzero(tracked != costs)).size:
+        warnings.warn(
+            f"{name}: the moves added up to {tracked[wrong[0]]}, but the solution costs "
+            f"{costs[wrong[0]]}. The problem's check() looks for a move whose change is wrong",
+            RuntimeWarning,
+            stacklevel=2,
+        )

@@ -1,7 +1,6 @@
 """`solve`: from a problem and settings to a result."""
 
-import math
-import numbers
+import dataclasses
 import os
 import time
 from collections.abc import Callable
@@ -12,27 +11,23 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from sso.checkpoint import DEFAULT_SECONDS
-from sso.checks import Seed, check_run_indices, choose_seed, whole_number
+from sso.checks import Seed
+from sso.discrete.algorithms import Solver
 from sso.discrete.ants.colonies import place_colonies
 from sso.discrete.ants.plan import plan_colonies
 from sso.discrete.ants.settings import ACO
-from sso.discrete.call import Call, checked_x0
-from sso.discrete.checkpoint import Checkpoint
-from sso.discrete.defaults import default_budget, settle
-from sso.discrete.formats.files import load
-from sso.discrete.neighbourhoods import Solution
-from sso.discrete.plan import Wishes, check_wishes
+from sso.discrete.local_search.plan import plan_searches
+from sso.discrete.local_search.searches import place_searches
 from sso.discrete.problems.base import Problem
+from sso.discrete.request import Request, check_request
 from sso.discrete.runs import Runs
-from sso.discrete.search import place_search, plan_search
-from sso.discrete.settings import FIRST_POP, MOST_SEARCHES, Solver, members_in
-from sso.discrete.solvers import as_search
 from sso.driver import HeldInterrupt, Pace, drive
-from sso.errors import LaunchRefusedError, SizeError
+from sso.errors import LaunchRefusedError
 from sso.result import Result
-from sso.runtime.backend import Backend
+from sso.runtime.backend import Backend, Hardware
 from sso.runtime.choose import choose_backend
-from sso.stopping import MOST_GENERATIONS, Callback, Stopping, check_budget, check_stopping
+from sso.runtime.render import render
+from sso.stopping import Callback, Stopping
 
 
 def solve(
@@ -61,7 +56,7 @@ def solve(
 ) -> Result:
     """Looks for a problem's best solution by local search or with ants, in one or many runs.
 
-    Args:
+    These arguments decide the result:
         problem: A problem such as `QAP(a, b)`, or whatever `load` takes.
         algorithm: "hill-climb", "tabu", "ils", "memetic", "aco", or a settings object such as
             `Tabu(tenure=(3, 10))`. The default is the best that we know for the problem.
@@ -77,93 +72,70 @@ def solve(
         max_time: Seconds for the whole call, after any compile.
         callback: Gets the result so far, and ends the call by returning True.
         callback_every: Generations between two callbacks.
+
+    These decide only how it runs, and never the solutions found:
         checkpoint: A file in which the state is saved, and from which it is resumed.
         checkpoint_every: Seconds between two saves.
-        backend: "auto", "cuda", "cpu", or a back end object.
-        form: Forces a "warp" or a "block" for each search, or the whole "card" for each in turn.
+        backend: "auto", "cuda", "cpu", "emulator", or a back end object.
+        form: Forces a "warp" or a "block" for each search, or with "card" the whole GPU for each
+            in turn.
         block_size: Threads in a GPU block.
         memory: Where a GPU reads the instance: "read-only" (the default), "global" or "shared".
         threads: The most that the cpu back end may use.
         progress: Whether a long run draws a bar on a terminal. A notebook gets one by default.
 
-    Nothing from `checkpoint` on changes the solutions found. Ctrl-C ends the call early with the
-    best so far, and sets `interrupted` in the result.
+    Ctrl-C ends the call early with the best so far, and sets `interrupted` in the result.
     """
-    problem = problem if isinstance(problem, Problem) else load(problem)
-    asked = None if algorithm is None else as_search(algorithm)
-    wishes = check_wishes(form, block_size, memory)
-    runs, first_run = whole_number("runs", runs, 1), whole_number("first_run", first_run, 0)
-    check_run_indices(runs, first_run)
-    saved = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every)
-    settled = (saved and saved.stored_algorithm(asked)) or settle(problem, asked)
-    limits = (generations, target, patience, max_evals, max_time, callback, callback_every)
-    starts, stopping = check_search(problem, settled, x0, runs, *limits)
-
-    seed = choose_seed(seed, saved.seed if saved else None)
-    device = choose_backend(backend, threads)
-    call = Call(problem, settled, starts, runs, first_run, seed, stopping, device)
-    if saved:
-        saved.claim(call)
+    request = check_request(**locals())
+    device = choose_backend(request.backend, request.threads)
     try:
-        return _run(call, wishes, saved, progress)
+        return _run(request, device)
     except LaunchRefusedError:
-        if wishes.form is not None or isinstance(settled, ACO):
+        if request.options.form is not None or isinstance(request.algorithm, ACO):
             raise
-    # A card that is shared may not run all blocks at once. No launch of this form needs that.
-    return _run(call, wishes._replace(form="block"), saved, progress)
+    # A GPU that is shared may not run all blocks at once. No launch of this form needs that.
+    options = request.options._replace(form="block")
+    return _run(dataclasses.replace(request, options=options), device)
+
+
+def source_of(request: Request[Any], hardware: Hardware, backend: Backend | None = None) -> str:
+    """The CUDA C that a call compiles for this hardware, which need not be present.
+
+    A workspace that turns out too large for shared memory makes a call compile a second source.
+    Only a `backend` can tell that; without one, this is the first.
+    """
+    is_colony = isinstance(request.algorithm, ACO)
+    plan = plan_colonies(request, hardware) if is_colony else plan_searches(request, hardware)
+    if backend is None:
+        return render(plan.source).text
+    with backend.active():
+        return render(plan.compile(backend).program.source).text
+
+
+def _run(request: Request[Any], backend: Backend) -> Result:
+    before_compile, saved = time.perf_counter(), request.checkpoint
+    request.problem.cost(request.problem.space.first())  # it may need a compile of its own
+    place: Callable[[Backend, HeldInterrupt], AbstractContextManager[Runs]]
+    with backend.active():
+        if isinstance(request.algorithm, ACO):
+            colonies = plan_colonies(request, backend.hardware).compile(backend)
+            place = partial(place_colonies, request, colonies)
+        else:
+            searches = plan_searches(request, backend.hardware).compile(backend)
+            place = partial(place_searches, request, searches)
+        held = HeldInterrupt(to_save=saved is not None)
+        with held as interrupt, place(backend, interrupt) as runs:
+            if saved:
+                saved.restore(runs)
+            result = runs.result(drive(runs, Pace(), interrupt, saved, request.progress))
+    result.compile_seconds = runs.started - before_compile
+    return result
 
 
 def check_search(
-    problem: Problem,
-    settled: Solver,
-    x0: ArrayLike | None,
-    runs: int,
-    generations: int | None,
-    target: float | None,
-    patience: int | None,
-    max_evals: float | None,
-    max_time: float | None,
-    callback: Callback | None,
-    callback_every: int,
-) -> tuple[Solution | None, Stopping]:
-    """Where the runs start, and when they end."""
-    starts = checked_x0(problem, x0, settled.pop or MOST_SEARCHES)
-    rows = 0 if starts is None else len(starts)
-    pop = settled.pop or rows or 1  # a colony with no ants has only its starts
-    if runs * pop > MOST_SEARCHES:
-        raise SizeError(f"runs x pop must be at most {MOST_SEARCHES:,}, not {runs * pop:,}")
-    first_pop = members_in(0, pop, settled.doubling or 0, max(FIRST_POP, rows))
-
-    usual_budget = default_budget(problem, settled, first_pop)
-    if generations is None and max_evals is None and max_time in (None, math.inf):
-        generations, max_evals = usual_budget
-    elif generations is None:
-        generations = MOST_GENERATIONS
-    stopping = check_stopping(
-        first_pop, generations, target, patience, None, max_time, callback, callback_every
-    )
-    if isinstance(target, numbers.Integral):
-        stopping = stopping._replace(target=int(target))  # a float would lose digits of a cost
-    if max_evals is not None:
-        stopping = stopping._replace(max_evals=check_budget(max_evals, first_pop))
-    return starts, stopping
-
-
-def _run(
-    call: Call[Any], wishes: Wishes, saved: Checkpoint | None, progress: bool | None
-) -> Result:
-    before_compile = time.perf_counter()
-    call.problem.cost(call.problem.space.first())  # it may need a compile of its own
-    place: Callable[[HeldInterrupt], AbstractContextManager[Runs]]
-    with call.backend.active():
-        if isinstance(call.algorithm, ACO):
-            plan = plan_colonies(call, wishes, saved.state if saved else {})
-            place = partial(place_colonies, call, plan)
-        else:
-            place = partial(place_search, call, plan_search(call, wishes))
-        with HeldInterrupt(to_save=saved is not None) as interrupt, place(interrupt) as runs:
-            if saved:
-                saved.restore(runs)
-            result = runs.result(drive(runs, Pace(), interrupt, saved, progress))
-    result.compile_seconds = runs.started - before_compile
-    return result
+    problem: Problem, settled: Solver, x0: Any, runs: int, *limits: Any
+) -> tuple[Any, Stopping]:  # FORWARD
+    names = "generations target patience max_evals max_time callback callback_every"
+    given = dict(zip(names.split(), limits, strict=True))
+    request = check_request(problem, settled, x0=x0, runs=runs, **given)
+    return request.x0, request.stopping

@@ -5,7 +5,7 @@ import pytest
 
 import sso
 from sso.cli.main import main
-from tests.discrete.test_orlib import COUNTED
+from tests.discrete.formats.test_orlib import COUNTED
 from tests.support.problems import NEAREST, example
 
 

@@ -6,6 +6,8 @@
 #endif
 #include "../../kernels/ants/roulette.cuh"
 
+using namespace cuda_sso;
+
 struct Spins {
     const u32* weights;
     int* counts;  // the last is for no slot

@@ -3,6 +3,8 @@
 #include "../../kernels/search/mappings.cuh"
 #include "../../kernels/search/problems/metrics.cuh"
 
+using namespace cuda_sso;
+
 struct Call { const void* given; void* found; };
 
 template <class Whole> DEVICE void map_index(const Call& call) {

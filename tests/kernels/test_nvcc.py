@@ -17,15 +17,15 @@ from sso.continuous.mapping import as_mapping
 from sso.continuous.mixed import CardSide
 from sso.continuous.problem import make_problem
 from sso.continuous.task import make_task
-from sso.discrete.ants import build as ants
-from sso.discrete.ants.plan import terrain_for
-from sso.discrete.build import Variant, recipe_of
+from sso.discrete.ants.plan import plan_colonies
+from sso.discrete.local_search.program import Variant, search_source
+from sso.discrete.request import check_request
 from sso.runtime.backend import PROBE, Hardware
 from sso.runtime.compilers import find_toolkit
 from sso.runtime.render import render
 from sso.runtime.sources import KERNELS
 from tests.support.colonies import JOBS
-from tests.support.common import FILES, GPU_FORMS, Ring, write_objective
+from tests.support.common import FILES, GPU_FORMS, ROOT, Ring, write_objective
 from tests.support.formulas import FORMULAS
 from tests.support.problems import example
 
@@ -152,9 +152,14 @@ def test_an_error_names_the_kernel_file_and_line(tmp_path):
 @pytest.mark.parametrize(
     ("name", "neighbourhood", "variant", "target"),
     [
-        ("qap", "swap", Variant(on_chip=True, memory="shared"), "sm_90"),
-        ("tsp on the globe", "2-opt", Variant("card.cuh"), "sm_75"),
-        ("ppp", "flip-3", Variant(engine="experiments/search_variants.cu"), "sm_86"),
+        ("qap", "swap", Variant(shared_workspace=True, memory="shared"), "sm_90"),
+        ("tsp on the globe", "2-opt", Variant("grid.cuh"), "sm_75"),
+        (
+            "ppp",
+            "flip-3",
+            Variant(engine=str(ROOT / "experiments/kernels/search_variants.cu")),
+            "sm_86",
+        ),
         ("golomb", "value", Variant(engine="search/inspect.cu"), "sm_89"),
         ("weierstrass", "step", Variant(engine="search/inspect.cu"), "sm_90"),
     ],
@@ -162,7 +167,9 @@ def test_an_error_names_the_kernel_file_and_line(tmp_path):
 @pytest.mark.one_in(2)
 def test_local_search(tmp_path, name, neighbourhood, variant, target):
     problem = example(name)
-    source = recipe_of(problem.instance(True), problem.neighbourhood(neighbourhood), variant, 32)
+    source = search_source(
+        problem.instance(True), problem.neighbourhood(neighbourhood), variant, 32
+    )
     assert nvcc(tmp_path, source, f"-arch={target}") == (0, "")
 
 
@@ -178,7 +185,6 @@ def test_local_search(tmp_path, name, neighbourhood, variant, target):
 @pytest.mark.one_in(3)
 def test_ants(tmp_path, name, form, target):
     problem, asked, _ = JOBS[name]
-    kind = terrain_for(problem)
-    instance = kind(problem, kind.settled(problem, asked), None).instance(on_gpu=True)
-    source = ants.recipe_of(instance, form, on_chip=form == "warp", lanes=32)
+    request = check_request(problem, asked, form=form)
+    source = plan_colonies(request, Hardware(32, 132, 228 * 1024)).source
     assert nvcc(tmp_path, source, f"-arch={target}") == (0, "")

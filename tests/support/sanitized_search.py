@@ -3,9 +3,8 @@
 from contextlib import contextmanager
 
 import sso
-from sso.discrete import search
-from sso.discrete.build import Memory
-from sso.discrete.layout import data_offsets, raw_bytes
+from sso.discrete import program
+from sso.runtime.state import DeviceState, Schema
 from tests.support.problems import assert_same_course, example
 
 JOBS = [
@@ -17,15 +16,16 @@ ALGORITHMS = [sso.Tabu(2, steps=3), sso.Memetic(3, steps=2)]
 
 
 @contextmanager
-def lend_memory_apart(backend, built, arrays):
+def place_apart(schema, backend):
     """Within the usual single buffer, memcheck could not see one array overrun into the next."""
-    arrays = {"data": raw_bytes(data_offsets(built.instance)[-1]), **arrays}
-    buffers = {name: backend.allocate(max(1, array.size)) for name, array in arrays.items()}
-    yield Memory(backend, built, arrays, {name: each.address for name, each in buffers.items()})
+    buffers = {name: backend.allocate(max(1, each.size)) for name, each in schema.arrays.items()}
+    apart = Schema(schema.struct.name, schema.members)
+    apart.offsets = {name: each.address for name, each in buffers.items()}
+    yield DeviceState(apart, backend, 0)
 
 
 def main():
-    search.lend_memory = lend_memory_apart
+    program.place = place_apart
     agreed = 0
     for name, form in JOBS:
         for algorithm in ALGORITHMS:

@@ -11,6 +11,8 @@
 #include "../atomics.cuh"
 #include "lists.cuh"
 
+namespace cuda_sso {
+
 // The neighbourhood of the single entries of a list, or of its pairs.
 struct Groups {
     int count;
@@ -38,14 +40,14 @@ struct Exchange {
 constexpr u64 UNCLAIMED = ~u64(0);
 
 struct Search : Lists {
-    u64* const claims = shelf.take<u64>(2 * longest);
+    u64* const claims = allocator.take<u64>(2 * longest);
 
-    DEVICE Search(const Colony& job, Quarters quarters) : Lists(job, quarters) {}
+    DEVICE Search(const Job& job, AntWorkspace workspace) : Lists(job, workspace) {}
 
     DEVICE u64& claim(Side side, int k) const { return claims[side * longest + k]; }
 
     // A kind is 1 + (whether two go out) + 2 x (whether two come in).
-    DEVICE Groups groups(const Colony& job, const Ant& ant, Side side) const {
+    DEVICE Groups groups(const Job& job, const Ant& ant, Side side) const {
         const int kind = job.sequence >> 3 * ant.stage & 7;
         return {counts[side], bool((kind - 1) >> side & 1)};
     }
@@ -66,17 +68,17 @@ struct Search : Lists {
 
     DEVICE Cost gain(Exchange exchange) const { return net(exchange, profits.values, 1); }
 
-    DEVICE void begin(const Colony& job, Team& team, Ant& ant) const {
+    DEVICE void begin(const Job& job, Team& team, Ant& ant) const {
         list(team, [&](int item) { return packed[item]; });
         each(team, 2 * longest, [&](int k) { claims[k] = UNCLAIMED; });
         team.sync();
     }
 
-    DEVICE int pieces(const Colony& job, const Ant& ant) const {
+    DEVICE int pieces(const Job& job, const Ant& ant) const {
         return int(groups(job, ant, OUT).size());
     }
 
-    DEVICE i64 moves_in_piece(const Colony& job, const Ant& ant) const {
+    DEVICE i64 moves_in_piece(const Job& job, const Ant& ant) const {
         return groups(job, ant, IN).size();
     }
 
@@ -91,7 +93,7 @@ struct Search : Lists {
             offer_to(&claim(Side(k / 2), int(code >> 16 * (k ^ 2) & 0xffff)), code, beats);
     }
 
-    DEVICE void scan_with(const Colony& job, Block block, Groups outs, Groups ins, int first,
+    DEVICE void scan_with(const Job& job, Block block, Groups outs, Groups ins, int first,
                           int end) const {
         for (int piece = first; piece < end; piece += job.parts) {
             const Pair out = outs.at(piece), leaving = items(OUT, out);
@@ -108,7 +110,7 @@ struct Search : Lists {
     }
 
     // Each branch is compiled for its own size of group.
-    DEVICE void scan(const Colony& job, Block block, const Ant& ant, int first, int end,
+    DEVICE void scan(const Job& job, Block block, const Ant& ant, int first, int end,
                      int part) const {
         const Groups outs = groups(job, ant, OUT), ins = groups(job, ant, IN);
         if (ins.of_two) scan_with(job, block, outs, Groups{ins.count, true}, first, end);
@@ -133,7 +135,7 @@ struct Search : Lists {
         return join_warp(best);
     }
 
-    DEVICE void conclude(const Colony& job, Team& team, Ant& ant) const {
+    DEVICE void conclude(const Job& job, Team& team, Ant& ant) const {
         const Cost before = ant.cost;
         for (Choice<Cost> best; (best = best_survivor()).index != NOBODY;) {
             const Exchange exchange = Exchange::of(claim(OUT, best.index));
@@ -149,14 +151,14 @@ struct Search : Lists {
         }
         ant.scans += 1;
         if (ant.cost < before) {
-            ant.cost += fill(team), ant.barren = 0;
+            ant.cost += fill(team), ant.failures = 0;
             return begin(job, team, ant);
         }
-        ant.is_over = job.sequence >> 3 * ++ant.barren == 0;
+        ant.is_over = job.sequence >> 3 * ++ant.failures == 0;
         ant.stage = job.sequence >> 3 * (ant.stage + 1) ? ant.stage + 1 : 0;
     }
 
-    DEVICE i64 step(const Colony& job, Team& team, Ant& ant) const {
+    DEVICE i64 step(const Job& job, Team& team, Ant& ant) const {
         const i64 moves = pieces(job, ant) * moves_in_piece(job, ant);
         scan(job, team, ant, 0, pieces(job, ant), 0);
         team.sync();
@@ -164,3 +166,5 @@ struct Search : Lists {
         return moves + n;
     }
 };
+
+}  // namespace cuda_sso

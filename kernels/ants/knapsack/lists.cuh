@@ -4,15 +4,17 @@
 
 #include "packing.cuh"
 
+namespace cuda_sso {
+
 struct Lists : Problem {
     enum Side { OUT, IN };
 
     const int longest;
-    int* const counts = shelf.take<int>(2);
-    unsigned short* const listed = shelf.take<unsigned short>(2 * longest);
+    int* const counts = allocator.take<int>(2);
+    unsigned short* const listed = allocator.take<unsigned short>(2 * longest);
 
-    DEVICE Lists(const Colony& job, Quarters quarters)
-        : Problem(job, quarters), longest(job.candidates) {}
+    DEVICE Lists(const Job& job, AntWorkspace workspace)
+        : Problem(job, workspace), longest(job.candidates) {}
 
     DEVICE unsigned short& item(Side side, int k) const { return listed[side * longest + k]; }
 
@@ -24,7 +26,7 @@ struct Lists : Problem {
             for (int first = 0; first < n && count < longest; first += LANES) {
                 const int k = first + lane(), mine = side == OUT ? n - 1 - k : k;
                 const bool belongs = k < n && is_packed(mine) == (side == OUT) && profits[mine];
-                const u32 members = poll_lanes(belongs);
+                const u32 members = ballot(belongs);
                 const int at = count + count_bits(members & ((1u << lane()) - 1));
                 if (belongs && at < longest) item(Side(side), at) = mine;
                 count += count_bits(members);
@@ -33,3 +35,5 @@ struct Lists : Problem {
         }
     }
 };
+
+}  // namespace cuda_sso

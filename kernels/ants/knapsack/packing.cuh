@@ -8,7 +8,9 @@
 #include "../warp.cuh"
 #include "trails.cuh"
 
-constexpr int THREADS_ON_A_CHIP = 512;
+namespace cuda_sso {
+
+constexpr int THREADS_PER_SM = 512;
 
 // Four adjacent constraints, which a lane reads at once. Empty ones pad the last four.
 struct alignas(16) Four { Weight of[4]; };
@@ -23,16 +25,16 @@ DEVICE Four operator-(Four a, Four b) {
     return a;
 }
 
-struct Problem : Quarters {
+struct Problem : AntWorkspace {
     const Data<Cost> profits;
     const Four* const by_fours;  // [m / 4][n]
     const Data<Weight> by_item, capacities;
     const int m = capacities.rows;
-    Weight* const slack = shelf.take<Weight>(m);
-    bool* const packed = shelf.take<bool>(n);
+    Weight* const slack = allocator.take<Weight>(m);
+    bool* const packed = allocator.take<bool>(n);
 
-    DEVICE Problem(const Colony& job, Quarters quarters)
-        : Quarters(quarters), profits(array<Cost>(job, PROFITS)),
+    DEVICE Problem(const Job& job, AntWorkspace workspace)
+        : AntWorkspace(workspace), profits(array<Cost>(job, PROFITS)),
           by_fours(array<Four>(job, BY_FOURS).values), by_item(array<Weight>(job, BY_ITEM)),
           capacities(array<Weight>(job, CAPACITIES)) {}
 
@@ -50,13 +52,13 @@ struct Problem : Quarters {
     template <class Load> DEVICE bool take_on(Load load) const {
         if (ON_GPU && m <= LANES) {
             const Weight left = lane() < m ? slack[lane()] - load(lane()) : 0;
-            const bool fits = !poll_lanes(left < 0);
+            const bool fits = !ballot(left < 0);
             if (fits && lane() < m) slack[lane()] = left;
             return fits;
         }
         int is_over = 0;
         for (int c = lane(); c < m; c += LANES) is_over |= load(c) > slack[c];
-        if (poll_lanes(is_over)) return false;
+        if (ballot(is_over)) return false;
         for (int c = lane(); c < m; c += LANES) slack[c] -= load(c);
         return true;
     }
@@ -66,7 +68,7 @@ struct Problem : Quarters {
         Cost change = 0;
         for (int first = 0; first < n; first += LANES) {
             const int mine = first + lane();
-            u32 wanted = poll_lanes(mine < n && wants(mine));
+            u32 wanted = ballot(mine < n && wants(mine));
             if (!wanted) continue;
             team.sync();
             for (; wanted; wanted &= wanted - 1) {
@@ -92,7 +94,7 @@ struct Problem : Quarters {
         team.sync();
     }
 
-    DEVICE Cost build(const Colony& job, Team& team, u32 word) const {
+    DEVICE Cost build(const Job& job, Team& team, u32 word) const {
         const float* const trails = job.trails + size_t(run) * n;
         empty(team);
         const Cost cost = pack(team, [&](int item) {
@@ -101,15 +103,17 @@ struct Problem : Quarters {
         return cost + fill(team);
     }
 
-    DEVICE Cost take(const Colony& job, Team& team, const Value* x) const {
+    DEVICE Cost take(const Job& job, Team& team, const Value* x) const {
         empty(team);
         const Cost cost = pack(team, [&](int item) { return x[item] != 0; });
         return cost + fill(team);
     }
 
-    DEVICE Cost final_cost(const Colony& job, Cost tracked) const { return tracked; }
+    DEVICE Cost final_cost(const Job& job, Cost tracked) const { return tracked; }
 
     DEVICE void write(Team& team, Value* x) const {
         each(team, n, [&](int item) { x[item] = packed[item]; });
     }
 };
+
+}  // namespace cuda_sso

@@ -11,6 +11,8 @@
 
 #include "lists.cuh"
 
+namespace cuda_sso {
+
 struct Search : Lists {
     static constexpr int WIDTH = 32, MINE = WIDTH / LANES, LEAST_TENURE = 1, TENURES = 2;
     static constexpr float LEAST_FIRST_PENALTY = 3, PENALTY_STEP = 1.03f;
@@ -24,19 +26,19 @@ struct Search : Lists {
     };
 
     // `packed` and `slack` stay those of the best packing.
-    Walker* const walker = shelf.take<Walker>(1);
-    Weight* const spare = shelf.take<Weight>(m);  // the walker's slack, which may be negative
-    int* const until = shelf.take<int>(2 * WIDTH);
-    Shares* const rooms = shelf.take<Shares>(WIDTH);  // with each listed item out
-    float* const losses = shelf.take<float>(WIDTH);
+    Walker* const walker = allocator.take<Walker>(1);
+    Weight* const spare = allocator.take<Weight>(m);  // the walker's slack, which may be negative
+    int* const until = allocator.take<int>(2 * WIDTH);
+    Shares* const spaces = allocator.take<Shares>(WIDTH);  // with each listed item out
+    float* const losses = allocator.take<float>(WIDTH);
     const Data<float> scales;  // 1 / capacity
     const Data<float> worths;  // the profits, where the mean dual of a capacity is 1
 
-    DEVICE Search(const Colony& job, Quarters quarters)
-        : Lists(job, quarters), scales(array<float>(job, SCALES)),
+    DEVICE Search(const Job& job, AntWorkspace workspace)
+        : Lists(job, workspace), scales(array<float>(job, SCALES)),
           worths(array<float>(job, WORTHS)) {}
 
-    DEVICE void begin(const Colony& job, Team& team, Ant& ant) const {
+    DEVICE void begin(const Job& job, Team& team, Ant& ant) const {
         Choice<int> first_left = Choice<int>::idle();
         for (int k = lane(); k < n && first_left.index == NOBODY; k += LANES)
             if (!packed[k] && profits[k]) first_left = {k, Index(k)};
@@ -83,16 +85,16 @@ struct Search : Lists {
             team.sync();
             for (int mine = 0; mine < MINE; ++mine) {
                 const int k = mine + lane();
-                rooms[k] = shares_of(left + row[item_or_first(OUT, k)], 4 * four);
+                spaces[k] = shares_of(left + row[item_or_first(OUT, k)], 4 * four);
                 const Shares shares = shares_of(row[item_or_first(IN, k)], 4 * four);
                 UNROLL for (int c = 0; c < 4; ++c) coming[c][mine] = shares.of[c];
             }
             team.sync();
             UNROLL_ON_GPU for (int out = 0; out < WIDTH; ++out) {
-                const Shares room = rooms[out];
+                const Shares space = spaces[out];
                 UNROLL_ON_GPU for (int mine = 0; mine < MINE; ++mine)
                     UNROLL for (int c = 0; c < 4; ++c)
-                        overloads[out][mine] += excess(coming[c][mine] - room.of[c]);
+                        overloads[out][mine] += excess(coming[c][mine] - space.of[c]);
             }
         }
 
@@ -133,7 +135,7 @@ struct Search : Lists {
         int is_over = 0;
         for (int c = lane(); c < m; c += LANES)
             is_over |= (spare[c] += by_item(leaving, c) - by_item(coming, c)) < 0;
-        const bool fits = !poll_lanes(is_over);
+        const bool fits = !ballot(is_over);
         now.cost += profits[leaving] - profits[coming];
         now.penalty = fits ? now.penalty / PENALTY_STEP : now.penalty * PENALTY_STEP;
         now.penalty = smaller(larger(now.penalty, 0x1p-10f), 0x1p20f);
@@ -148,7 +150,7 @@ struct Search : Lists {
         if (fits && now.cost < ant.cost) ant.cost = now.cost, keep(team, now.extra);
     }
 
-    DEVICE i64 step(const Colony& job, Team& team, Ant& ant) const {
+    DEVICE i64 step(const Job& job, Team& team, Ant& ant) const {
         const Walker now = *walker;
         const bool can_move = counts[OUT] && counts[IN];
         if (can_move) {
@@ -163,3 +165,5 @@ struct Search : Lists {
         return WIDTH * WIDTH * (1 + m / 32);
     }
 };
+
+}  // namespace cuda_sso

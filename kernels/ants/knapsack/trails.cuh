@@ -7,6 +7,8 @@
 
 #include "../colony.cuh"
 
+namespace cuda_sso {
+
 // The instance's arrays. The weights come twice, for lanes that share items or constraints.
 enum { PROFITS, BY_FOURS, BY_ITEM, CAPACITIES, PRIORS, SCALES, WORTHS };
 
@@ -14,12 +16,12 @@ struct Trails {
     float least;
     Data<float> priors;
 
-    DEVICE Trails(const Colony& job, int run)
+    DEVICE Trails(const Job& job, int run)
         : least(job.least_trail), priors(array<float>(job, PRIORS)) {}
 
-    DEVICE int votes(const Value* x, int item) const { return x[item]; }
+    DEVICE int deposits(const Value* x, int item) const { return x[item]; }
 
-    template <class Visit> DEVICE void each_vote(const Value* x, int item, Visit visit) const {
+    template <class Visit> DEVICE void each_deposit(const Value* x, int item, Visit visit) const {
         if (x[item]) visit(item);
     }
 
@@ -31,5 +33,8 @@ struct Trails {
 
     // Ants read the trails as they are.
     DEVICE void publish(int item, float amount) const {}
-    template <class AnyTeam> DEVICE void follow(const AnyTeam& team, const Value* leader) const {}
+    template <class AnyTeam>
+    DEVICE void follow(const AnyTeam& team, const Value* restart_best) const {}
 };
+
+}  // namespace cuda_sso

@@ -6,11 +6,13 @@
 // first t3 that gains is made. If the tour is ASYMMETRIC, only stretches that keep their direction
 // move.
 //
-// Only cities that are awake are looked at: those whose edges differ from the leader's, and those
-// that a move touches.
+// Only cities that are awake are looked at: those whose edges differ from the restart-best tour's,
+// and those that a move touches.
 #pragma once
 
 #include "tour.cuh"
+
+namespace cuda_sso {
 
 struct Search : Problem {
     // What lies between t1 and t4 afterwards, where the tour ran t1 t2 ... t3 in the direction.
@@ -24,33 +26,33 @@ struct Search : Problem {
     static constexpr int HALF = ON_GPU ? LANES / 2 : 1, MOVES_IN_A_LOOK = 64;
 
     const int words = (n + 31) / 32;
-    u32* const awake = shelf.take<u32>(words);
+    u32* const awake = allocator.take<u32>(words);
     const Data<int> neighbours;
     const Data<Change> lengths;  // to them, in rising order
 
-    DEVICE Search(const Colony& job, Quarters quarters)
-        : Problem(job, quarters), neighbours(array<int>(job, NEIGHBOURS)),
+    DEVICE Search(const Job& job, AntWorkspace workspace)
+        : Problem(job, workspace), neighbours(array<int>(job, NEIGHBOURS)),
           lengths(array<Change>(job, LENGTHS)) {}
 
-    DEVICE void begin(const Colony& job, Team& team, Ant& ant) const {
-        const Value* const leader = leader_of(job, run);
+    DEVICE void begin(const Job& job, Team& team, Ant& ant) const {
+        const Value* const restart_best = restart_best_of(job, run);
         const auto is_new = [&](int from, int to) {
-            return leader[from] != to && (ASYMMETRIC || leader[to] != from);
+            return restart_best[from] != to && (ASYMMETRIC || restart_best[to] != from);
         };
         for (int word = 0; word < words; ++word) {
             u32 bits = 0;
             for (int bit = 0; bit < 32; bit += LANES) {
                 const int city = 32 * word + bit + lane();
-                const bool wakes = city < n && (!leader || is_new(beside(city, -1), city) ||
+                const bool wakes = city < n && (!restart_best || is_new(beside(city, -1), city) ||
                                                 is_new(city, beside(city, 1)));
-                bits |= poll_lanes(wakes) << bit;
+                bits |= ballot(wakes) << bit;
             }
             if (team.rank() == 0) awake[word] = bits;
         }
     }
 
     // The cursor goes round the words, and stays at each until all of its cities sleep.
-    DEVICE i64 step(const Colony& job, Team& team, Ant& ant) const {
+    DEVICE i64 step(const Job& job, Team& team, Ant& ant) const {
         for (int tried = 0; !awake[ant.cursor]; ++tried) {
             if (tried == words) return ant.is_over = true;
             ant.cursor = ant.cursor + 1 < words ? ant.cursor + 1 : 0;
@@ -65,7 +67,7 @@ struct Search : Problem {
     }
 
     // Makes a move if it finds one, and returns the change.
-    DEVICE Change look_at(const Colony& job, Team& team, int t2) const {
+    DEVICE Change look_at(const Job& job, Team& team, int t2) const {
         for (int direction = -1; direction <= (ASYMMETRIC ? -1 : 1); direction += 2) {
             const int t1 = beside(t2, -direction);
             const Change removed = distance(t2, t1);
@@ -88,7 +90,7 @@ struct Search : Problem {
     }
 
     // A move's index is KINDS x t5's slot + its kind.
-    DEVICE Choice<Change> best_move(const Colony& job, int direction, int t1, int t2, int t3,
+    DEVICE Choice<Change> best_move(const Job& job, int direction, int t1, int t2, int t3,
                                     Change first_removed, int t3_slot) const {
         const auto steps_to = [&](int to) { return wrapped(direction * (place[to] - place[t2])); };
         const int to_t3 = steps_to(t3);
@@ -168,3 +170,5 @@ struct Search : Problem {
         reverse(team, wrapped(start + behind), ahead);
     }
 };
+
+}  // namespace cuda_sso

@@ -1,22 +1,24 @@
-// An ant's tour, and how its warp builds one. A lane weighs one of the current city's ways.
+// An ant's tour, and how its warp builds one. A lane weighs one of the current city's edges.
 //
 // The tour is a permutation from the start, and each chosen city is swapped into its place. So the
-// cities that are left lie together behind it, for the times when every way leads to a visited one.
+// cities that are left lie together behind it, for when every edge leads to a visited one.
 #pragma once
 
 #include "../../search/problems/metrics.cuh"
 #include "trails.cuh"
 
-constexpr int THREADS_ON_A_CHIP = 1024;
+namespace cuda_sso {
 
-struct Problem : Quarters {
-    City* const tour = shelf.take<City>(n);
-    City* const place = shelf.take<City>(n);  // of each city in the tour
+constexpr int THREADS_PER_SM = 1024;
+
+struct Problem : AntWorkspace {
+    City* const tour = allocator.take<City>(n);
+    City* const place = allocator.take<City>(n);  // of each city in the tour
     const Data<Change> matrix;
     const Data<double> points;
 
-    DEVICE Problem(const Colony& job, Quarters quarters)
-        : Quarters(quarters), matrix(array<Change>(job, MATRIX)),
+    DEVICE Problem(const Job& job, AntWorkspace workspace)
+        : AntWorkspace(workspace), matrix(array<Change>(job, MATRIX)),
           points(array<double>(job, POINTS)) {}
 
     DEVICE Change distance(int from, int to) const {
@@ -43,7 +45,7 @@ struct Problem : Quarters {
     }
 
     // A sum of reals drifts. This one is the same from any start, and in either direction.
-    DEVICE Cost final_cost(const Colony& job, Cost tracked) const {
+    DEVICE Cost final_cost(const Job& job, Cost tracked) const {
         if constexpr (IS_WHOLE<Cost>) return tracked;
         return ordered_sum<Cost>(n, [&](int city) {
             return (distance(beside(city, -1), city) + distance(city, beside(city, 1))) / 2;
@@ -64,18 +66,18 @@ struct Problem : Quarters {
         team.sync();
     }
 
-    DEVICE Cost build(const Colony& job, Team& team, u32 word) const {
+    DEVICE Cost build(const Job& job, Team& team, u32 word) const {
         each(team, n, [&](int city) { put(city, city); });
         team.sync();
-        const Way* const ways = ways_of(job, run);
-        const int slots = job.candidates + LEADERS_SLOTS;
+        const WeightedEdge* const choice_info = choice_info_of(job, run);
+        const int slots = job.candidates + EXTRA_SLOTS;
         int here = below(word, n);
         visit(team, here, 0);
         for (int step = 1; step < n; ++step) {
-            const Way* const row = ways + here * slots;
+            const WeightedEdge* const row = choice_info + here * slots;
             const int slot = spin(job.independent, slots, further_word(word, step), [&](int k) {
-                const Way way = row[k];
-                return way.weight & -u32(place[way.city] >= step);
+                const WeightedEdge edge = row[k];
+                return edge.weight & -u32(place[edge.city] >= step);
             });
             here = slot < 0 ? nearest_left(here, step) : row[slot].city;
             visit(team, here, step);
@@ -83,7 +85,7 @@ struct Problem : Quarters {
         return length();
     }
 
-    DEVICE Cost take(const Colony& job, Team& team, const Value* next) const {
+    DEVICE Cost take(const Job& job, Team& team, const Value* next) const {
         if (team.rank() == 0)
             for (int at = 0, city = 0; at < n; ++at, city = next[city]) put(city, at);
         team.sync();
@@ -104,3 +106,5 @@ struct Problem : Quarters {
         team.sync();
     }
 };
+
+}  // namespace cuda_sso

@@ -10,6 +10,8 @@
 #include "../../search/neighbourhoods/reversal.cuh"
 #include "tour.cuh"
 
+namespace cuda_sso {
+
 struct Search : Problem {
     static constexpr int SIDE = 128, STRIP = ON_GPU ? 8 : 32;
     static constexpr bool HAS_MATRIX = METRIC == EXPLICIT;
@@ -30,17 +32,17 @@ struct Search : Problem {
     Choice<Change>* const bests;  // of each part, in this sweep
     const Data<float> shadows, slack;
 
-    DEVICE Search(const Colony& job, Quarters quarters)
-        : Problem(job, quarters), bests(shelf.take<Choice<Change>>(job.parts)),
+    DEVICE Search(const Job& job, AntWorkspace workspace)
+        : Problem(job, workspace), bests(allocator.take<Choice<Change>>(job.parts)),
           shadows(array<float>(job, SHADOWS)), slack(array<float>(job, SLACK)) {}
 
-    DEVICE int pieces(const Colony& job, const Ant& ant) const {
+    DEVICE int pieces(const Job& job, const Ant& ant) const {
         return pairs_below<u32>((n + SIDE - 1) / SIDE + 1);
     }
 
-    DEVICE i64 moves_in_piece(const Colony& job, const Ant& ant) const { return SIDE * SIDE; }
+    DEVICE i64 moves_in_piece(const Job& job, const Ant& ant) const { return SIDE * SIDE; }
 
-    DEVICE void begin(const Colony& job, Team& team, Ant& ant) const {
+    DEVICE void begin(const Job& job, Team& team, Ant& ant) const {
         each(team, job.parts, [&](int part) { bests[part] = {0, NOBODY}; });
     }
 
@@ -83,7 +85,7 @@ struct Search : Problem {
         const auto any_in_strip = [&](int strip, auto test) {
             int found = 0;
             for (int k = 0; k < STRIP; ++k) found |= test(strip + k);
-            return HAS_MATRIX || poll_lanes(found);
+            return HAS_MATRIX || ballot(found);
         };
         for (int strip = 0; strip < SIDE && first_j + strip < n; strip += STRIP) {
             const auto is_near = [&](int k) { return first(k) <= longest(k) * longest(k); };
@@ -100,7 +102,7 @@ struct Search : Problem {
         }
     }
 
-    DEVICE void scan(const Colony& job, Block block, const Ant& ant, int first, int end,
+    DEVICE void scan(const Job& job, Block block, const Ant& ant, int first, int end,
                      int part) const {
         __shared__ Columns columns;
         Choice<Change> best = bests[part];
@@ -123,7 +125,7 @@ struct Search : Problem {
         if (block.rank() == 0) bests[part] = best;
     }
 
-    DEVICE void conclude(const Colony& job, Team& team, Ant& ant) const {
+    DEVICE void conclude(const Job& job, Team& team, Ant& ant) const {
         Choice<Change> best{0, NOBODY};
         for (int part = team.rank(); part < job.parts; part += team.size())
             best = join(best, bests[part]);
@@ -136,3 +138,5 @@ struct Search : Problem {
         begin(job, team, ant);
     }
 };
+
+}  // namespace cuda_sso

@@ -3,6 +3,8 @@
 
 #include "permutation.cuh"
 
+namespace cuda_sso {
+
 struct Encoding : Permutation {
     static constexpr int LONGEST_KICKED = 50;
 
@@ -16,19 +18,19 @@ struct Encoding : Permutation {
 
     // Two adjacent stretches change places and keep their direction, which no reversal undoes.
     // They are short, so that a few moves can repair a long tour.
-    DEVICE void kick(Dice& dice) const {
+    DEVICE void kick(Rng& rng) const {
         if (n < 3) return;
         const int longest = smaller(LONGEST_KICKED, (n - 1) / 2);
-        const int first = dice.roll(n);
-        const int ahead = 1 + dice.roll(longest), behind = 1 + dice.roll(longest);
+        const int first = rng.uniform_int(n);
+        const int ahead = 1 + rng.uniform_int(longest), behind = 1 + rng.uniform_int(longest);
         reverse(first, ahead);
         reverse(first + ahead, behind);
         reverse(first, ahead + behind);
     }
 
     // Order crossover: a stretch stays, and the rest follows it in the mate's order.
-    DEVICE void cross(const Value* mate, bool* taken, Dice& dice) const {
-        const int first = dice.roll(n), length = 1 + dice.roll(n);
+    DEVICE void cross(const Value* mate, bool* taken, Rng& rng) const {
+        const int first = rng.uniform_int(n), length = 1 + rng.uniform_int(n);
         for (int i = 0; i < n; ++i) taken[i] = false;
         for (int k = 0; k < length; ++k) taken[around(first + k)] = true;
         int from = 0;
@@ -40,3 +42,5 @@ struct Encoding : Permutation {
         }
     }
 };
+
+}  // namespace cuda_sso

@@ -4,6 +4,8 @@
 
 #include "../encodings/vector.cuh"
 
+namespace cuda_sso {
+
 struct Flip {
     Index index;
     int bit[FLIPS];  // ascending
@@ -57,3 +59,5 @@ struct Neighbourhood : Encoding {
         UNROLL for (int k = 0; k < FLIPS; ++k) until[move.bit[k]] = step;
     }
 };
+
+}  // namespace cuda_sso

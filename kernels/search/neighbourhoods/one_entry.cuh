@@ -3,6 +3,8 @@
 
 #include "../encodings/vector.cuh"
 
+namespace cuda_sso {
+
 struct OneEntry : Encoding {
     struct Move {
         Index index;
@@ -22,3 +24,5 @@ struct OneEntry : Encoding {
         return step < until[move.i];
     }
 };
+
+}  // namespace cuda_sso

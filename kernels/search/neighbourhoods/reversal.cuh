@@ -6,6 +6,8 @@
 
 #include "../encodings/tour.cuh"
 
+namespace cuda_sso {
+
 struct Reversal {
     Index index;
     int i, j;  // i + 1 < j < n
@@ -44,3 +46,5 @@ struct Neighbourhood : Encoding {
         until[x[move.j]] = until[around(move.j + 1)] = step;
     }
 };
+
+}  // namespace cuda_sso

@@ -4,6 +4,8 @@
 
 #include "one_entry.cuh"
 
+namespace cuda_sso {
+
 using Step = OneEntry::Move;
 
 struct Neighbourhood : OneEntry {
@@ -23,3 +25,5 @@ struct Neighbourhood : OneEntry {
     DEVICE int stretch(Move move) const { return SAMPLES - int(move.index % SAMPLES); }
     DEVICE Move along(Move move, int k) const { return at(move.index + k); }
 };
+
+}  // namespace cuda_sso

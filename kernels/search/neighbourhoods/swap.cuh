@@ -4,6 +4,8 @@
 
 #include "../encodings/assignment.cuh"
 
+namespace cuda_sso {
+
 struct Swap {
     Index index;
     int i, j;  // i < j
@@ -32,3 +34,5 @@ struct Neighbourhood : Encoding {
     }
     DEVICE void forbid(Move move, int* until, int step) const { until[move.index] = step; }
 };
+
+}  // namespace cuda_sso

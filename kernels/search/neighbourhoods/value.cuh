@@ -3,6 +3,8 @@
 
 #include "one_entry.cuh"
 
+namespace cuda_sso {
+
 using NewValue = OneEntry::Move;
 
 struct Neighbourhood : OneEntry {
@@ -21,3 +23,5 @@ struct Neighbourhood : OneEntry {
 
     DEVICE Move along(Move move, int k) const { return {move.index + k, move.i, move.value + k}; }
 };
+
+}  // namespace cuda_sso

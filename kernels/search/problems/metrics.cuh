@@ -1,4 +1,4 @@
-// TSPLIB's distances between two points, in float64. sso/discrete/problems/metrics.py has the same
+// TSPLIB's distances between two points, in float64. sso/discrete/problems/cities.py has the same
 // ones in NumPy. A GEO point is a unit vector here.
 #pragma once
 

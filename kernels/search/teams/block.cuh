@@ -4,6 +4,8 @@
 #include "../choice.cuh"
 #include "../job.cuh"
 
+namespace cuda_sso {
+
 struct Block {
     DEVICE int rank() const { return threadIdx.x; }
     DEVICE int size() const { return blockDim.x; }
@@ -23,3 +25,5 @@ struct Block {
         return join_warp(lane < warps ? of_warp[lane] : T::idle());
     }
 };
+
+}  // namespace cuda_sso

@@ -5,6 +5,8 @@
 
 #include "block.cuh"
 
+namespace cuda_sso {
+
 struct Team {
     u64* mailboxes;  // two words for each thread's choice
     int thread = omp_get_thread_num(), threads = omp_get_num_threads();
@@ -28,10 +30,12 @@ struct Team {
 
 template <class Work> FLATTENED void take_part(const Job job, Work walk) {
     Team team{job.mailboxes};
-    for (int k = 0; k < job.seats; ++k) walk(team, k);
+    for (int k = 0; k < job.searches; ++k) walk(team, k);
 }
 
 template <class Work> DEVICE void for_my_searches(const Job& job, Work walk) {
 #pragma omp parallel num_threads(spare_threads)
     take_part(job, walk);
 }
+
+}  // namespace cuda_sso

@@ -3,6 +3,8 @@
 
 #include "block.cuh"
 
+namespace cuda_sso {
+
 using Team = Block;
 
 // Calls walk(team, k) for the launch's k-th search.
@@ -10,3 +12,5 @@ template <class Work> DEVICE void for_my_searches(const Job& job, Work walk) {
     Team team;
     walk(team, int(blockIdx.x));
 }
+
+}  // namespace cuda_sso

@@ -1,4 +1,4 @@
-"""Colonies in progress: their arrays on the device, and how they advance."""
+"""Ant colonies in progress, and the rounds of launches by which they advance."""
 
 import math
 import time
@@ -10,24 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sso.checkpoint import Arrays
-from sso.discrete.ants.layout import RENEW, RESET, ant_dtype, nest_dtype
-from sso.discrete.ants.plan import ColonyPlan
+from sso.discrete.ants.plan import RENEW, RESET, Job, colony_schema
 from sso.discrete.ants.settings import ACO
-from sso.discrete.build import Memory, lend_memory
-from sso.discrete.call import Call
-from sso.discrete.layout import Array, raw_bytes
-from sso.discrete.outcome import Findings, result_of
-from sso.discrete.runs import Runs, arrays_of_runs, at_most
-from sso.discrete.settings import FIRST_POP, members_in
+from sso.discrete.program import place_instance, set_fields
+from sso.discrete.request import Request
+from sso.discrete.runs import Runs, at_most, sizes_of_runs
 from sso.driver import HeldInterrupt, Pace
 from sso.result import Result
+from sso.runtime.backend import Backend
+from sso.runtime.state import DeviceState
 
 _MOST_ROUNDS_UNSEEN, _TALLIES_IN_A_GENERATION = 256, 6
-_KEPT = ("leaders", "trails")
 
 
 class Colonies(Runs):
-    """In a round, every ant that is at work takes a turn, and colonies that are ready lay trails.
+    """In a round, every ant that is at work takes a turn, and ready colonies update their trails.
 
     The device knows which those are, so the host launches rounds without looking. It sizes them by
     the turns that were really taken, as if all ants would take theirs.
@@ -35,14 +32,14 @@ class Colonies(Runs):
 
     def __init__(
         self,
-        call: Call[ACO],
-        plan: ColonyPlan,
-        memory: Memory,
+        request: Request[ACO],
+        job: Job,
+        state: DeviceState,
         interrupt: HeldInterrupt,
         started: float,
     ) -> None:
-        super().__init__(call, memory, started)
-        self.call, self.plan, self._interrupt = call, plan, interrupt
+        super().__init__(request, state, interrupt, started)
+        self._job, self._problem = job, job.plan.problem
         if (affordable := self._generations_within_budget()) <= self.stopping.generations:
             self.stopping = self.stopping._replace(generations=affordable)
         else:
@@ -51,9 +48,15 @@ class Colonies(Runs):
         self._rounds_in_a_generation = 1.0
         self._report: NDArray[Any] | None = None
 
+        fresh = np.zeros((), state.schema.arrays["colonies"].type.dtype)
+        fresh["restart_best_at"], fresh["update"] = -1, RESET
+        state.write("colonies", fresh)
+        state.clear("history")  # `result` converts every slot
+        job.launch_pheromone_update(self.arguments)
+
     def advance(self, last: int) -> None:
         first, rounds = self.done, 0
-        self.memory.job.generation = last
+        self.arguments.generation = last
         while self.done < last:
             started = time.perf_counter()
             likely = math.ceil((last - self.done) * self._rounds_in_a_generation)
@@ -64,7 +67,7 @@ class Colonies(Runs):
             most = min(max(likely, rounds // 2), _MOST_ROUNDS_UNSEEN)
             rounds += self._launch(turns, most, stride)
             self._catch_up(started)
-            must_stop = time.perf_counter() >= self.deadline or self._interrupt.heard
+            must_stop = time.perf_counter() >= self.deadline or self.interrupt.heard
             # Every run must have a first solution.
             if must_stop and self.report()["evaluations"].all():
                 break
@@ -72,130 +75,106 @@ class Colonies(Runs):
             # A little short, so that the estimate can fall as well.
             self._rounds_in_a_generation = max(1, 0.8 * rounds / (self.done - first))
 
+    def report(self) -> NDArray[Any]:
+        if self._report is None:
+            self._job.launch_for_each_colony("report_colonies", self.arguments)
+            self._report = self.state.read("reports")
+        return self._report
+
+    def best_value(self) -> float:
+        return float(self._problem.as_values(np.sort(self.report()["best"]))[0])
+
+    def result(self, rule: str) -> Result:
+        problem, report, read = self._problem, self.report(), self.state.read
+        solutions = np.array([problem.decoded(row) for row in read("reported_best")])
+        values, slots = problem.as_values(report["best"]), problem.as_values(read("history"))
+        result = self._assemble(
+            report, solutions, values, slots, rule, engine="ants", form=self._job.plan.form
+        )
+        result.update(problem.remarks(values), run_scans=read("colony_reports")["scans"].copy())
+        return result
+
+    def _finish_snapshot(self, snapshot: Arrays, generations: list[int]) -> None:
+        snapshot["colonies"]["update"] = snapshot["colonies"]["turns"] = 0
+        snapshot["guide"] = self._problem.guide
+
+    def _restore(self, snapshot: Arrays) -> None:
+        colonies = snapshot["colonies"].copy()
+        colonies["update"] = RENEW
+        self.state.restore(snapshot | {"colonies": colonies})
+        self._job.launch_pheromone_update(self.arguments)
+
     def _launch(self, turns: int, most_rounds: int, rounds_for_a_tally: int) -> int:
         """Whole rounds, or else a part of one. It returns the rounds that it finished."""
-        job, plan, rounds = self.memory.job, self.plan, 0
+        arguments, job, rounds = self.arguments, self._job, 0
         foremost = int(self.report()["generation"].max())
-        wave, last, seats = plan.wave, job.generation, 0
+        last, ants = arguments.generation, 0
         while True:
-            if seats < job.runs * plan.pop:
-                seats = job.runs * self._ants_in(min(foremost + rounds + 1, last))
-            job.seats = min(max(turns, wave), seats - job.first_seat)
-            plan.launch_turns(self.memory)
-            job.first_seat = (job.first_seat + job.seats) % seats
-            if job.first_seat:
+            if ants < arguments.runs * arguments.pop:
+                ants = arguments.runs * self._population_in(min(foremost + rounds + 1, last))
+            arguments.searches = min(max(turns, job.wave), ants - arguments.first_search)
+            job.launch_turns(arguments)
+            arguments.first_search = (arguments.first_search + arguments.searches) % ants
+            if arguments.first_search:
                 return rounds
-            rounds, turns = rounds + 1, turns - job.seats
-            is_last = rounds == most_rounds or turns < 2 * seats  # the ants may double
+            rounds, turns = rounds + 1, turns - arguments.searches
+            is_last = rounds == most_rounds or turns < 2 * ants  # the ants may double
             if is_last or rounds % rounds_for_a_tally == 0:
-                plan.launch_census("tally_colonies", self.memory)
-                plan.launch_laying(self.memory)
+                job.launch_for_each_colony("tally_colonies", arguments)
+                job.launch_pheromone_update(arguments)
             if is_last:
                 return rounds
 
     def _catch_up(self, started: float) -> None:
         self._report = None
-        generations, stopped = self.status()
-        self.done = int(generations[~stopped].min(initial=self.memory.job.generation))
-        turns = int(self.memory.read("nests")[1]["turns"].sum())
+        status = self.status()
+        self.done = int(status.generations[~status.stopped].min(initial=self.arguments.generation))
+        turns = int(self.state.read("colony_reports")["turns"].sum())
         if turns > self._turns:
             self._pace.observe(turns - self._turns, time.perf_counter() - started)
         self._turns = turns
-
-    def report(self) -> NDArray[Any]:
-        if self._report is None:
-            self.plan.launch_census("report_colonies", self.memory)
-            self._report = self.memory.read("standings")[1]
-        return self._report
-
-    def best_value(self) -> float:
-        return float(self.plan.terrain.as_values(np.sort(self.report()["best"]))[0])
-
-    def result(self, rule: str) -> Result:
-        memory, terrain, report = self.memory, self.plan.terrain, self.report()
-        solutions = np.array([terrain.decoded(row) for row in memory.read("best")[1]])
-        values, slots = (terrain.as_values(a) for a in (report["best"], memory.read("history")))
-        ran = {
-            "engine": "ants",
-            "form": self.plan.form,
-            "memory_bytes": memory.size,
-            "run_scans": memory.read("nests")[1]["scans"].copy(),
-            **terrain.remarks(values),
-        }
-        found = Findings(report, solutions, values, slots)
-        return result_of(self.call, found, rule, self.started, ran)
-
-    def _own_state(self, generations: list[int]) -> Arrays:
-        nests = self.memory.read("nests")[0]
-        nests["laying"] = nests["turns"] = 0
-        state = {name: self.memory.read(name) for name in _KEPT}
-        return {"nests": nests, "guide": self.plan.terrain.guide, **state}
-
-    def _restore_own(self, state: Arrays) -> None:
-        nests = state["nests"].copy()
-        nests["laying"] = RENEW
-        self.memory.write("nests", nests)
-        for name in _KEPT:
-            self.memory.write(name, state[name])
-        self.plan.launch_laying(self.memory)
-
-    def _ants_in(self, generation: int) -> int:
-        job = self.memory.job
-        return members_in(generation, job.pop, job.doubling, job.first_pop)
 
     def _generations_within_budget(self) -> int:
         """The last whole generation that `max_evals` pays for."""
         left, generation = self.stopping.max_evals, 0
         if left is None:
             return self.stopping.generations + 1
-        doubling, pop = self.memory.job.doubling, self.memory.job.pop
-        while (ants := self._ants_in(generation)) < pop and left >= ants * doubling:
+        doubling, pop = self.arguments.doubling, self.arguments.pop
+        while (ants := self._population_in(generation)) < pop and left >= ants * doubling:
             left, generation = left - ants * doubling, generation + doubling
         return int(generation + left // ants - 1)
 
 
 @contextmanager
 def place_colonies(
-    call: Call[ACO], plan: ColonyPlan, interrupt: HeldInterrupt
+    request: Request[ACO], job: Job, backend: Backend, interrupt: HeldInterrupt
 ) -> Iterator[Colonies]:
-    started, terrain, settled = time.perf_counter() - plan.seconds, plan.terrain, call.algorithm
-    starts = call.x0 if call.x0 is not None else [] if settled.pop else [terrain.start()]
-    squad = min(settled.squad or 1, plan.pop)
-    arrays = _arrays(call, plan, len(starts), math.ceil(plan.pop / squad))
-    with lend_memory(call.backend, plan.built, arrays) as memory:
-        job, cost, target = memory.job, plan.built.instance.cost, call.stopping.target
-        for name in ("doubling", "steps", "restart", "evaporation", "loyalty"):
-            setattr(job, name, getattr(settled, name) or 0)
-        for name in ("candidates", "trail_count", "least_trail", "sequence"):
-            setattr(job, name, getattr(terrain, name))
-        job.pop, job.first_pop, job.x0_rows = plan.pop, max(FIRST_POP, len(starts)), len(starts)
-        job.squad, job.squads, job.stint = squad, arrays["elites"].shape[1], plan.stint
-        job.independent, job.atomic = settled.roulette == "independent", settled.deposit == "atomic"
-        job.starts_only = settled.pop == 0
-        job.target = at_most(None if target is None else terrain.as_cost(target), cost)
-        job.floor = at_most(terrain.floor, cost)
-        memory.write("x0", np.reshape([terrain.encoded(x) for x in starts], arrays["x0"].shape))
-        memory.write("nests", np.array((0, 0, 0, -1, RESET), nest_dtype(cost)))
-        for name in ("ants", "votes", "history"):
-            memory.clear(name)
-        colonies = Colonies(call, plan, memory, interrupt, started)
-        plan.launch_laying(memory)
-        yield colonies
-
-
-def _arrays(call: Call[ACO], plan: ColonyPlan, x0_rows: int, squads: int) -> dict[str, Array]:
-    instance, runs, pop, trails = plan.built.instance, call.runs, plan.pop, plan.terrain.trail_count
-    n, whole = instance.space.n, np.dtype(np.int32)
-    return {
-        "x0": Array((x0_rows, n), whole),
-        "found": Array((runs, pop, n), whole),
-        "ants": Array((runs, pop), ant_dtype(instance.cost)),
-        "rooms": raw_bytes(runs * pop * plan.built.room_bytes),
-        "nests": Array((2, runs), nest_dtype(instance.cost)),
-        "leaders": Array((runs, n), whole),
-        "elites": Array((runs, squads), whole),
-        "trails": Array((runs, trails), np.dtype(np.float32)),
-        "votes": Array((runs, trails * (call.algorithm.deposit == "atomic")), whole),
-        "ways": raw_bytes(runs * plan.terrain.way_bytes),
-        **arrays_of_runs(call, instance),
-    }
+    plan, settled, target = job.plan, request.algorithm, request.stopping.target
+    started, problem, instance = time.perf_counter() - plan.seconds, plan.problem, plan.instance
+    starts = request.x0 if request.x0 is not None else [] if settled.pop else [problem.start()]
+    squad, ants = min(settled.squad or 1, plan.pop), request.runs * plan.pop
+    schema = colony_schema(
+        sizes_of_runs(request, instance, job.program, plan.pop, len(starts), workspaces=ants),
+        squads=math.ceil(plan.pop / squad),
+        trails=problem.trail_count,
+        choice_bytes=problem.choice_bytes,
+        atomic=settled.deposit == "atomic",
+    )
+    given = ("doubling", "steps", "restart", "evaporation", "loyalty")
+    with place_instance(backend, instance, schema) as state:
+        set_fields(
+            state.arguments,
+            **{name: getattr(settled, name) or 0 for name in given},
+            squad=squad,
+            independent=settled.roulette == "independent",
+            starts_only=settled.pop == 0,
+            move_budget=plan.move_budget,
+            candidates=problem.candidates,
+            least_trail=problem.least_trail,
+            sequence=problem.sequence,
+            target=at_most(None if target is None else problem.as_cost(target), instance.cost),
+            floor=at_most(problem.floor, instance.cost),
+        )
+        if len(starts):
+            state.write("x0", [problem.encoded(x) for x in starts])
+        yield Colonies(request, job, state, interrupt, started)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sso.checks import number_within, one_of, whole_number
-from sso.discrete.settings import MOST_SEARCHES, Solver, open_setting
+from sso.discrete.algorithms import MOST_SEARCHES, Solver, open_setting
 from sso.errors import SettingError, SettingTypeError
 
 # In the order of kernels/ants/knapsack/exchanges.cuh, with the items that go out and come in.
@@ -40,8 +40,10 @@ class ACO(Solver):
     )
     roulette: str | None = open_setting(f"{' or '.join(ROULETTES)}, for tours")
     deposit: str | None = open_setting(" or ".join(DEPOSITS))
-    squad: int | None = open_setting("the best of every so many ants lays a trail")
-    loyalty: float | None = open_setting("the share of a deposit that the best so far lays")
+    squad: int | None = open_setting("in each group of so many ants, the best deposits pheromone")
+    loyalty: float | None = open_setting(
+        "the share of a deposit that the best since a restart makes"
+    )
     evaporation: float | None = open_setting("the share of a trail that a generation replaces")
     beta: int | None = open_setting("the weight of distances, or of the LP's reduced profits")
     strays: float | None = open_setting("about how often an ant leaves a settled trail")

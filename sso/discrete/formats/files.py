@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from sso.checks import one_of, whole_number
 from sso.discrete.formats import orlib, qaplib, tsplib
-from sso.discrete.formats.text import Text, read_text, row_of, write_text
+from sso.discrete.formats.text import Text, load_text, row_of, write_text
 from sso.discrete.neighbourhoods import Solution
 from sso.discrete.problems.base import Problem
 from sso.discrete.problems.golomb import Golomb
@@ -41,7 +41,7 @@ def load(source: PathLike, index: int = 0) -> Problem:
         path = _path_of(source)
         if path.suffix == ".cu":
             raise SettingError(f"{path} needs its size and data: use sso.CustomProblem, or --n")
-        problem = _from_text(read_text(path), index)
+        problem = _from_text(load_text(path), index)
     if index and not isinstance(problem, Perceptron | Knapsack):
         raise SettingError(f"{source} is one problem, so index must be 0, not {index}")
     return problem
@@ -66,7 +66,7 @@ def save(problem: Problem, path: PathLike, matrix_format: str | None = None) -> 
 
 def load_solution(problem: Problem, path: PathLike) -> Solution:
     """From a TSPLIB tour, a QAPLIB solution, or a plain list of the entries."""
-    text = read_text(_path_of(path))
+    text = load_text(_path_of(path))
     if isinstance(_checked(problem), TSP) and _has_keywords(text):
         return tsplib.read_tour(text, problem.n)
     if isinstance(problem, QAP):

@@ -1,6 +1,5 @@
 """A text file of numbers, whose errors name their line."""
 
-import codecs
 import gzip
 import itertools
 import re
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sso.errors import SettingError, SizeError
-from sso.files import save
+from sso.files import read_text, save
 
 LARGEST_BYTES = 512 * 2**20  # after unpacking
 
@@ -114,8 +113,8 @@ def shortened(word: str) -> str:
     return repr(word if len(word) <= 40 else f"{word[:40]}...")
 
 
-def read_text(path: Path) -> Text:
-    """Gzipped or not, with any line ends, in UTF-8 or with the mark of UTF-16."""
+def load_text(path: Path) -> Text:
+    """Gzipped or not, and in any encoding that `read_text` knows."""
     try:
         if path.exists() and not path.is_file():
             raise SettingError(f"{path} is not a file")
@@ -134,13 +133,12 @@ def read_text(path: Path) -> Text:
         raise SettingError(f"cannot read {path}: {error.strerror}") from None
     if is_large:
         raise SizeError(f"{path} holds more than the {LARGEST_BYTES >> 20} MiB allowed")
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    content = data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+    content = read_text(bytes(data))
     if "\0" in content:
         raise SettingError(f"{path} is not a text file")
     if not content or content.isspace():
         raise SettingError(f"{path} is empty")
-    return Text(path, content.replace("\r\n", "\n").replace("\r", "\n"))
+    return Text(path, content)
 
 
 def write_text(path: Path, lines: list[str]) -> None:

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sso.checks import whole_number
-from sso.discrete.advice import Advice, general_advice
-from sso.discrete.inspection import inspecting
-from sso.discrete.instance import Instance
+from sso.discrete.algorithms import Advice, general_advice
+from sso.discrete.local_search.program import inspecting
 from sso.discrete.neighbourhoods import NEIGHBOURHOODS, Neighbourhood, Solution, Space, numbers_of
+from sso.discrete.program import Instance
 from sso.errors import SettingError, SizeError
 from sso.runtime.backend import Backend
 from sso.runtime.choose import choose_backend

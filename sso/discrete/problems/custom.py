@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from sso.checks import one_of, real_number, whole_number
-from sso.discrete.instance import MOST_ARRAYS, Instance
 from sso.discrete.neighbourhoods import NEIGHBOURHOODS, Space, numbers_of
 from sso.discrete.problems.base import Problem, check_size, frozen
+from sso.discrete.program import MOST_ARRAYS, Instance
 from sso.errors import SettingError, SettingTypeError
-from sso.runtime.render import bare_code
-from sso.runtime.sources import SourceFile, load_source
+from sso.runtime.render import bare_code, files_of
+from sso.runtime.sources import KERNELS, SourceFile, load_source
 
 MOST_ENTRIES = 2**20  # of a solution
 MOST_ELEMENTS = 2**31 - 1  # of an array
@@ -23,6 +23,13 @@ MOST_ELEMENTS = 2**31 - 1  # of an array
 _LARGEST_WHOLE_VALUE = 2**29
 _MOVES = tuple(dict.fromkeys(each.move for each in NEIGHBOURHOODS.values()))
 _CHANGE = re.compile(r"\bchange\s*\(\s*(?:const\s+)?(\w+)")
+_LOCAL_INCLUDE_OR_SPACE = re.compile(r'#\s*include\s*"[^"]*"|\s')
+
+# The template puts these before every problem's file, so to include them changes nothing.
+_ENGINE_HEADERS = tuple(
+    str(KERNELS / start) for start in ("search", "common/lanes.cuh", "common/cooperative.cuh")
+)
+_BUILT_IN_PROBLEMS = str(KERNELS / "search" / "problems")
 
 
 class CustomProblem(Problem):
@@ -68,10 +75,31 @@ class CustomProblem(Problem):
                 )
 
     def definition(self) -> tuple[Any, ...]:
-        return bare_code(self.source), tuple(self.space), self._dtype.name, self.args, self.floor
+        return self._own_code(), tuple(self.space), self._dtype.name, self.args, self.floor
+
+    @property
+    def includes_engine_headers(self) -> bool:
+        return any(map(_is_engine_header, files_of(self.source)))
 
     def instance(self, on_gpu: bool) -> Instance:
         return Instance(self.source, self.space, self.args, self._dtype, self._dtype)
+
+    def _own_code(self) -> str:
+        """Without the engine's headers, which a later version may rewrite with the same results."""
+        if not self.includes_engine_headers:
+            return bare_code(self.source)
+        text = [self.source] if isinstance(self.source, SourceFile) else []
+        own = (file.code for file in (*text, *files_of(self.source)) if not _is_ours(file))
+        return _LOCAL_INCLUDE_OR_SPACE.sub("", "".join(own))
+
+
+def _is_engine_header(file: SourceFile) -> bool:
+    is_ours = file.path.startswith(_ENGINE_HEADERS) and not file.path.endswith(".cu")
+    return is_ours and not file.path.startswith(_BUILT_IN_PROBLEMS)
+
+
+def _is_ours(file: SourceFile) -> bool:
+    return _is_engine_header(file) or file.path.startswith(str(KERNELS / "common"))
 
 
 def _move_of(file: SourceFile) -> str:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sso.discrete.advice import Advice
-from sso.discrete.instance import Instance
+from sso.discrete.algorithms import Advice
 from sso.discrete.neighbourhoods import Neighbourhood, Solution, Space
 from sso.discrete.problems.base import Problem, frozen, size_or_solution
+from sso.discrete.program import Instance
 from sso.errors import SettingError
 
 MOST_MARKS = 40

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sso.discrete.instance import Instance, check_cost_fits
-from sso.discrete.neighbourhoods import Solution, Space
+from sso.discrete.algorithms import Advice
+from sso.discrete.neighbourhoods import Neighbourhood, Solution, Space
 from sso.discrete.problems.base import Problem, check_size, frozen
 from sso.discrete.problems.decimals import Decimals, decimal_numbers
 from sso.discrete.problems.relaxation import Reals, Relaxation
+from sso.discrete.program import Instance, check_cost_fits
 from sso.errors import SettingError
 
 MOST_ITEMS, MOST_CONSTRAINTS, MOST_WEIGHTS = 40_000, 1_000, 2_000_000
@@ -128,8 +129,14 @@ class Knapsack(Problem):
     def definition(self) -> tuple[Any, ...]:
         return self.profits, self.weights, self.capacities
 
+    def advice(self, neighbourhood: Neighbourhood) -> Advice:
+        raise self._no_local_search()
+
     def instance(self, on_gpu: bool) -> Instance:
-        raise SettingError(f"{self.name} is a knapsack, and only the algorithm aco solves those")
+        raise self._no_local_search()
+
+    def _no_local_search(self) -> SettingError:
+        return SettingError(f"{self.name} is a knapsack, and only the algorithm aco solves those")
 
 
 def check_shape(constraints: int, items: int) -> None:

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sso.checks import whole_number
-from sso.discrete.advice import Advice
-from sso.discrete.instance import Instance
+from sso.discrete.algorithms import Advice
 from sso.discrete.neighbourhoods import Neighbourhood, Solution, Space, numbers_of
 from sso.discrete.problems.base import Problem, check_size, frozen
+from sso.discrete.program import Instance
 from sso.errors import SettingError
 
 MOST_ROWS = MOST_COLUMNS = 1024

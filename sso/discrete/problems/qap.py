@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sso.discrete.advice import Advice, affordable_steps
-from sso.discrete.instance import Instance, change_dtype, check_cost_fits
+from sso.discrete.algorithms import Advice, affordable_steps
 from sso.discrete.neighbourhoods import Neighbourhood, Space
 from sso.discrete.problems.base import Problem, frozen, square_matrix
+from sso.discrete.program import Instance, change_dtype, check_cost_fits
 from sso.errors import SettingError
 
 MOST_FACILITIES = 2048

@@ -8,15 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sso.checks import one_of, whole_number
-from sso.discrete.advice import Advice
-from sso.discrete.instance import Instance, change_dtype, check_cost_fits
+from sso.discrete.algorithms import Advice
 from sso.discrete.neighbourhoods import Neighbourhood, Solution, Space, numbers_of
 from sso.discrete.problems.base import Problem, check_size, frozen, square_matrix
-from sso.discrete.problems.candidates import MOST_CANDIDATES, candidate_lists
-from sso.discrete.problems.metrics import METRICS, UNROUNDED, Reals, for_kernel
-from sso.discrete.problems.tours import draw_tour, nearest_neighbour_tour
+from sso.discrete.problems.cities import (
+    METRICS,
+    MOST_CANDIDATES,
+    UNROUNDED,
+    Reals,
+    candidate_lists,
+    for_kernel,
+    nearest_neighbour_tour,
+)
+from sso.discrete.program import Instance, change_dtype, check_cost_fits
 from sso.errors import SettingError, SettingTypeError
-from sso.figures import new_axes
+from sso.figures import line_style, new_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -91,9 +97,12 @@ class TSP(Problem):
 
     def plot(self, x: ArrayLike, axes: "Axes | None" = None) -> "Axes":
         """Draws a tour, on a new pyplot figure unless `axes` is given."""
-        points, title = self._points(), f"{self.name}: length {self.cost(x):,}"
-        axes = axes or new_axes()
-        draw_tour(axes, points[:, ::-1] if self.metric == "GEO" else points, self.checked(x), title)
+        points, tour = self._points(), self.checked(x)
+        closed = (points[:, ::-1] if self.metric == "GEO" else points)[np.append(tour, tour[0])]
+        axes, size = axes or new_axes(), min(4.0, 60 / len(tour) ** 0.5)
+        axes.plot(closed[:, 0], closed[:, 1], ".-", color=line_style(0)[0], lw=size / 4, ms=size)
+        axes.set_aspect("equal", adjustable="datalim")
+        axes.set_title(f"{self.name}: length {self.cost(tour):,}", parse_math=False)
         return axes
 
     def definition(self) -> tuple[Any, ...]:

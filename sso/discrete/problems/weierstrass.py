@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sso.discrete.advice import Advice
-from sso.discrete.instance import Instance
+from sso.discrete.algorithms import Advice
 from sso.discrete.neighbourhoods import Neighbourhood, Space
 from sso.discrete.problems.base import Problem, frozen, size_or_solution
+from sso.discrete.program import Instance
 
 MOST_VARIABLES = 2**20
 

@@ -1,0 +1,1 @@
+"""Hill climbing, tabu search, iterated local search and the memetic algorithm."""
