@@ -75,11 +75,13 @@ def colony_schema(
         Field("move_budget", I64, "the moves that an ant may scan in a turn"),
         *(Field(name, FLOAT) for name in ("evaporation", "loyalty", "least_trail")),
         Field("trail_count", INT, value=trails),
+        Field("squad", INT, "in each group of so many ants, the best deposits pheromone"),
         Field("squads", INT, value=squads),
+        *(Field(name, INT) for name in ("candidates", "independent")),
         Field("atomic", INT, value=atomic),
-        *(Field(name, INT) for name in ("squad", "candidates", "independent", "starts_only")),
         Field("sequence", INT, "of searches, as octal digits from the lowest up; 0 for none"),
         Field("parts", INT, "blocks that share an ant's sweep, or a colony's trails"),
+        Field("starts_only", INT, "whether there are no ants but those that improve x0"),
     ]
     return Schema("Job", [*shared_members(sizes), *own])
 

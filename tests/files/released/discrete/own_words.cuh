@@ -11,12 +11,19 @@ struct ColonyState {};
 struct PheromoneUpdate {};
 struct Real4 {};
 struct Request {};
+struct Bytes16 {};
 enum RunStatus { WAITING, DONE };
 enum StopReason { TIRED };
 enum Status { GOOD, BAD };
 constexpr int rng = 1, workspace = 2, allocator = 3, incumbent = 4, status = 5, deposits = 6;
-constexpr int incumbent_x = 7, incumbent_place = 8, search_at = 9, workspace_in_memory = 10;
+constexpr int incumbent_x = 7, incumbent_place = 8, search_at = 9, load4 = 10;
 constexpr int shared_memory = 11, stop_reason = 12, move_budget = 13, population = 14;
+constexpr int global_workspace = 15, previous_incumbent = 16, update_incumbent = 17;
+
+// None of them is ambiguous.
+static_assert(sizeof(Rng) + sizeof(Workspace) + sizeof(BumpAllocator) + sizeof(Incumbent) == 16);
+static_assert(sizeof(SearchId) + sizeof(RunStatus) + sizeof(StopReason) + sizeof(Real4) == 13);
+static_assert(incumbent_x + search_at + load4 + shared_memory + stop_reason == 49);
 
 // A member of Basics would hide the file's own constant.
 struct Derived : Basics {
@@ -33,9 +40,12 @@ struct Derived : Basics {
 #define workspaces )
 #define workspace_bytes )
 #define statuses )
-#define stop )
+#define reports )
+#define stopped_by )
+#define evaluate )
+#define uniform_int )
 #define id )
-#define IN_SHARED_MEMORY )
+#define SHARED_WORKSPACE )
 #define rng )
 #define workspace )
 #define incumbent )
