@@ -16,12 +16,11 @@ from experiments.timing import warm_seconds
 from sso.discrete.local_search.program import (
     Variant,
     compile_search,
-    place_search,
     search_schema,
     sizes_of_one_search,
 )
 from sso.discrete.neighbourhoods import Neighbourhood
-from sso.discrete.program import Instance
+from sso.discrete.program import Instance, place_instance
 from sso.runtime.backend import Module
 from sso.runtime.state import Array, DeviceState, Schema
 
@@ -99,7 +98,7 @@ def scans_of(
             else each
             for each in usual.members
         ]
-        with place_search(backend, instance, Schema("Job", members)) as state:
+        with place_instance(backend, instance, Schema("Job", members)) as state:
             yield Scans(program.module, state, instance, neighbourhood)
 
 

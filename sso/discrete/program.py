@@ -41,6 +41,7 @@ _C_TYPES = {
     "int64": "long long",
     "float64": "double",
 }
+_COUNTS = ("runs", "pop", "x0_rows", "history_slots")
 _INSTANCE_ARRAY = record(
     "Array",
     Field("offset", U64, "in bytes, into `data`"),
@@ -89,11 +90,10 @@ def check_cost_fits(largest: float, cost: np.dtype[Any]) -> None:
 
 
 class Sizes(NamedTuple):
-    """What decides the shapes of a job's arrays. The struct depends only on the two dtypes."""
+    """What decides the shapes of a job's arrays. The struct is the same for any."""
 
     cost: np.dtype[Any]
-    value: np.dtype[Any]
-    n: int
+    space: Space
     data_bytes: int
     runs: int = 0
     pop: int = 0
@@ -105,18 +105,17 @@ class Sizes(NamedTuple):
 
     @classmethod
     def of(cls, instance: Instance, **counts: int) -> "Sizes":
-        space = instance.space
-        return cls(instance.cost, space.dtype, space.n, instance.offsets()[-1], **counts)
+        return cls(instance.cost, instance.space, instance.offsets()[-1], **counts)
 
     @property
     def c_types(self) -> tuple[CType, CType]:
         """Those of a cost and of an entry of a solution."""
-        return CType.of("Cost", self.cost), CType.of("Value", self.value)
+        return CType.of("Cost", self.cost), CType.of("Value", self.space.dtype)
 
 
 def shared_members(sizes: Sizes) -> list[Array | Field]:
     """The part of the kernels' `Job` that every algorithm of `solve` has."""
-    (cost, value), n, runs, pop = sizes.c_types, sizes.n, sizes.runs, sizes.pop
+    (cost, value), n, runs, pop = sizes.c_types, sizes.space.n, sizes.runs, sizes.pop
     status = record(
         "RunStatus",
         Field("best", cost),
@@ -145,10 +144,8 @@ def shared_members(sizes: Sizes) -> list[Array | Field]:
         Field("target", cost),
         Field("floor", cost, "no solution costs less"),
         Field("first_run", U32),
-        *(
-            Field(name, INT, value=getattr(sizes, name))
-            for name in ("n", "runs", "pop", "x0_rows", "history_slots")
-        ),
+        Field("n", INT, value=n),
+        *(Field(name, INT, value=getattr(sizes, name)) for name in _COUNTS),
         *(Field(name, INT) for name in ("first_pop", "doubling", "patience", "steps", "restart")),
         Field("generation", INT, "a launch's own, or for ants the last that it may work on"),
         Field("first_search", INT, "of a launch, counted as search x runs + run"),

@@ -67,7 +67,7 @@ def colony_schema(
         Array("ants", ant, (runs, sizes.pop), "how far each has come", initial=0),
         Array("colonies", colony, (runs,), saved=True),
         Array("colony_reports", colony, (runs,), "with an unfinished generation's counts"),
-        Array("restart_best_x", value, (runs, sizes.n), saved=True),
+        Array("restart_best_x", value, (runs, sizes.space.n), saved=True),
         Array("elites", INT, (runs, squads), "the best ant of each squad"),
         Array("trails", FLOAT, (runs, trails), saved=True),
         Array("deposits", INT, (runs, trails * atomic), "on each trail, if atomic", initial=0),

@@ -15,7 +15,6 @@ from sso.discrete.program import (
     Sizes,
     compile_program,
     place_instance,
-    set_fields,
     shared_members,
     template_values,
 )
@@ -43,7 +42,7 @@ def search_schema(sizes: Sizes, tabu_slots: int = 0, mailboxes: int = 0) -> Sche
     )
     # What a search hands to its next generation.
     incumbents = (
-        Array("incumbent_x", value, (2, *searches, sizes.n)),
+        Array("incumbent_x", value, (2, *searches, sizes.space.n)),
         Array("incumbents", incumbent, (2, *searches)),
         Array("incumbent_tabu", INT, (2, *searches, tabu_slots)),
     )
@@ -52,7 +51,9 @@ def search_schema(sizes: Sizes, tabu_slots: int = 0, mailboxes: int = 0) -> Sche
         Array("walks", walk, searches, "how far each search's latest walk has come", initial=0),
         Array("mailboxes", U64, (mailboxes,), "for a team of several blocks or CPU threads"),
         Field("max_evals", I64),
-        *(Field(name, DOUBLE) for name in ("crossover", "lower", "upper")),
+        Field("crossover", DOUBLE),
+        Field("lower", DOUBLE, "of each entry", sizes.space.lower),
+        Field("upper", DOUBLE, value=sizes.space.upper),
         *(Field(name, INT) for name in ("strategy", "tabu", "least_tenure", "most_tenure", "kick")),
         Field("first_step", INT, "a launch takes its walks from this step to before the next"),
         Field("end_step", INT),
@@ -100,21 +101,8 @@ def compile_search(
     backend: Backend, instance: Instance, neighbourhood: Neighbourhood, variant: Variant, tabu: bool
 ) -> Program:
     """Call it while the back end is active."""
-    source, space = (
-        search_source(instance, neighbourhood, variant, backend.hardware.warp),
-        instance.space,
-    )
-    schema = search_schema(Sizes.of(instance))
-    return compile_program(
-        backend, source, instance, schema, tabu=tabu, lower=space.lower, upper=space.upper
-    )
-
-
-@contextmanager
-def place_search(backend: Backend, instance: Instance, schema: Schema) -> Iterator[DeviceState]:
-    with place_instance(backend, instance, schema) as state:
-        set_fields(state.arguments, lower=instance.space.lower, upper=instance.space.upper)
-        yield state
+    source = search_source(instance, neighbourhood, variant, backend.hardware.warp)
+    return compile_program(backend, source, instance, search_schema(Sizes.of(instance)), tabu=tabu)
 
 
 def sizes_of_one_search(instance: Instance, program: Program, answers: int) -> Sizes:
@@ -162,5 +150,5 @@ def inspecting(
         variant = Variant(engine="search/inspect.cu")
         program = compile_search(backend, instance, neighbourhood, variant, tabu=False)
         schema = search_schema(sizes_of_one_search(instance, program, answers=4))
-        with place_search(backend, instance, schema) as state:
+        with place_instance(backend, instance, schema) as state:
             yield Inspector(program, state)

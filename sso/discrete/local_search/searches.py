@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from sso.checkpoint import Arrays
 from sso.discrete.algorithms import LocalSearch
 from sso.discrete.local_search.plan import Job
-from sso.discrete.local_search.program import place_search, search_schema
-from sso.discrete.program import set_fields
+from sso.discrete.local_search.program import search_schema
+from sso.discrete.program import place_instance, set_fields
 from sso.discrete.request import Request
 from sso.discrete.runs import Runs, at_most, sizes_of_runs, trimmed, widened
 from sso.driver import HeldInterrupt, Pace
@@ -134,7 +134,7 @@ def place_searches(
     x0_rows = 0 if starts is None else len(starts)
     sizes = sizes_of_runs(request, instance, job.program, settings.pop, x0_rows, job.workspaces)
     schema = search_schema(sizes, job.program.tabu_slots * settings.keeps_stamps, job.mailboxes)
-    with place_search(backend, instance, schema) as state:
+    with place_instance(backend, instance, schema) as state:
         set_fields(
             state.arguments,
             **settings._asdict(),

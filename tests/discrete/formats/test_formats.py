@@ -114,6 +114,7 @@ def test_edge_weight_types(file, metric, point, distance):
         lambda text: text.replace("_SECTION", "_SECTION :"),
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
+        lambda text: text.encode("utf-32"),
         lambda text: text.replace("first", "Grötschel").encode("latin-1"),
         lambda text: gzip.compress(text.encode()),
     ],
