@@ -15,7 +15,7 @@ from experiments.advisor.command import AdvisorSetup, main
 from experiments.timing import side_by_side
 from sso.checks import whole_number
 from sso.continuous.algorithms import ALGORITHMS
-from sso.continuous.calibration.keys import COSTS
+from sso.continuous.mappings.known_answers import COSTS
 from sso.result import Record
 from sso.study.advisor.calibrate import GRID
 from sso.study.report import Section

@@ -1,15 +1,15 @@
 """Calibrations made of given timings, so that no test of a prediction reads a clock."""
 
-from sso.continuous.calibration.keys import COSTS, Machine, Side, Subject
-from sso.continuous.calibration.model import fused_work
-from sso.continuous.calibration.profile import Profile
-from sso.continuous.calibration.timings import Point, Timings
 from sso.continuous.job import shape_of
+from sso.continuous.mappings.calibration import Device, Machine, Point, Profile, Subject, Timings
+from sso.continuous.mappings.known_answers import COSTS, Fingerprint
+from sso.continuous.mappings.prediction import fused_work
 from sso.continuous.problem import make_problem
 from sso.runtime.backend import Hardware
+from sso.runtime.render import code_digests, files_of
 
-CPU = Side("Some CPU (8 threads)", "cc", Hardware(1, 8), 2**27, 2**34)
-GPU = Side("Some GPU", "nvcc", Hardware(32, 40, 100 * 1024, True), 2**29, 2**33)
+CPU = Device("Some CPU (8 threads)", "cc", Hardware(1, 8), 2**27, 2**34)
+GPU = Device("Some GPU", "nvcc", Hardware(32, 40, 100 * 1024, True), 2**29, 2**33)
 POPS = tuple(4**k for k in range(1, 9))
 DIM = 16
 
@@ -41,10 +41,10 @@ def given_profile(algorithm, machine=Machine(CPU, GPU), problem=None):  # noqa: 
     lines["alternating/gpu"], lines["alternating with cores/gpu"] = ROUND_TRIP.values()
     lines["turn/thread"] = (30, 0)
     timings = {name: line(*numbers) for name, numbers in lines.items()}
-    for at, side in zip(FUSED, machine, strict=True):
-        if side:
+    for at, device in zip(FUSED, machine, strict=True):
+        if device:
             shapes = [shape_of(problem, algorithm.with_pop(pop), 1) for pop in POPS]
-            work = (Point(1, each.pop, fused_work(each, side.hardware), 0) for each in shapes)
+            work = (Point(1, each.pop, fused_work(each, device.hardware), 0) for each in shapes)
             timings[f"fused work/{at}"] = Timings(work)
         timings[f"allocation/{at}"] = line(0, 1e-3, [1])
         timings[f"compile/{at}"], timings[f"fused compile/{at}"] = (
@@ -53,4 +53,6 @@ def given_profile(algorithm, machine=Machine(CPU, GPU), problem=None):  # noqa: 
         )
     copies = [2**k for k in range(8, 30)]
     timings["upload/gpu"] = timings["download/gpu"] = line(*COPY, copies)
-    return Profile(machine, Subject.of(problem, algorithm), timings)
+    # With no answers it needs no compile, and holds for as long as this header is unchanged.
+    fingerprint = Fingerprint(code_digests(files_of("swarm/rule.cuh")), {})
+    return Profile(machine, Subject.of(problem, algorithm), timings, fingerprint)

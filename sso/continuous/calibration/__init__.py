@@ -1,1 +1,2 @@
-"""Measured times of the kernels on one machine, and the predictions that follow from them."""
+# FORWARD
+from sso.continuous.mappings import calibration as store  # noqa: F401

@@ -1,13 +1,18 @@
-"""The answer of `advise`: its fields, and how it reads."""
+"""The answer of `advise`: the ranking of the mappings, and how it is printed."""
 
-from sso.continuous.calibration.model import Model
-from sso.continuous.calibration.profile import timing_name
-from sso.continuous.calibration.timings import total
+from typing import NamedTuple
+
+from sso.continuous.layout import MOST_PARTICLES
 from sso.continuous.mapping import FUSED, PLACES, THREAD, Mapping, every_mapping
+from sso.continuous.mappings.calibration import Time, timing_name, total
+from sso.continuous.mappings.prediction import Model
 from sso.result import Record
-from sso.study.advisor.question import Question
-from sso.study.advisor.ranking import CLEAR_LEAD, changes_of_winner, ranked
+from sso.study.advisor.probes import Workload
 from sso.study.tables import aligned
+
+# A rival must be this much quicker before it counts as a new winner, and not as noise.
+CLEAR_LEAD = 1.1
+LEAST_POP, MOST_POP = 4, 2**24
 
 _FAR_BEYOND = 4
 _OVERHEADS = ("launch", "upload", "download", "allocation", "compile", "fused compile")
@@ -28,9 +33,9 @@ class Advice(Record):
 
 
 def advice_from(
-    question: Question, model: Model, mappings: list[Mapping], why_no_gpu: str, threads: int | None
+    workload: Workload, model: Model, mappings: list[Mapping], why_no_gpu: str, threads: int | None
 ) -> Advice:
-    task, algorithm, (cpu, gpu) = question.task(), question.algorithm, model.profile.machine
+    task, algorithm, (cpu, gpu) = workload.task(), workload.algorithm, model.profile.machine
     in_order = [mapping for mapping, _ in ranked(model, mappings)]
     rows, winner = [_row(model, mapping) for mapping in in_order], in_order[0]
     flags = f"--mapping {winner}" + (f" --threads {threads}" if threads else "")
@@ -54,12 +59,54 @@ def advice_from(
         algorithm=algorithm.describe(algorithm.parameters()),
         population=algorithm.pop,
         dim=task.problem.dim,
-        generations=question.generations,
-        runs=question.runs,
+        generations=workload.generations,
+        runs=workload.runs,
         dtype=task.problem.dtype.name,
         cpu=cpu.device,
         gpu=gpu and gpu.device,
     )
+
+
+class Change(NamedTuple):
+    pop: int
+    mapping: Mapping
+
+
+def ranked(model: Model, mappings: list[Mapping]) -> list[tuple[Mapping, Time]]:
+    """Those that fit in memory, the quickest first."""
+    times = [(mapping, model.time(mapping)) for mapping in mappings if model.fits(mapping)]
+    return sorted(times, key=lambda pair: pair[1].seconds)
+
+
+def changes_of_winner(model: Model, mappings: list[Mapping]) -> list[Change]:
+    """The nearest below and above this population, where there is one."""
+    winner, pop = ranked(model, mappings)[0][0], model.shape.pop
+    most = min(MOST_POP, MOST_PARTICLES // model.shape.runs)
+
+    def times_at(pop: int, among: list[Mapping]) -> dict[Mapping, Time]:
+        return dict(ranked(model._replace(shape=model.shape._replace(pop=pop)), among))
+
+    def beats(rival: Mapping, pop: int, lead: float) -> bool:
+        times = times_at(pop, [rival, winner])
+        if rival not in times or winner not in times:
+            return rival in times
+        return times[rival].seconds * lead < times[winner].seconds
+
+    changes = []
+    smaller = [each for k in range(1, 31) if (each := pop >> k) >= LEAST_POP]
+    larger = [each for k in range(1, 31) if (each := pop << k) <= most]
+    for pops in (smaller, larger):
+        for steps, far in enumerate(pops):
+            rival = next(iter(times_at(far, mappings)), None)
+            if rival is None or not beats(rival, far, CLEAR_LEAD):
+                continue
+            near = next(each for each in [*pops[:steps][::-1], pop] if not beats(rival, each, 1))
+            while abs(far - near) > max(1, far // 200):
+                middle = (near + far) // 2
+                near, far = (near, middle) if beats(rival, middle, 1) else (middle, far)
+            changes.append(Change(int(float(f"{far:.2g}")), rival))
+            break
+    return changes
 
 
 def _row(model: Model, mapping: Mapping) -> Record:

@@ -9,12 +9,19 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from sso.checks import flag, one_of
 from sso.continuous.algorithms import DEFAULT_ALGORITHM, AlgorithmLike, as_algorithm
-from sso.continuous.calibration.keys import COSTS, Machine, Subject
-from sso.continuous.calibration.model import Model
-from sso.continuous.calibration.profile import Profile
-from sso.continuous.calibration.store import Store, exported_profile
 from sso.continuous.job import check_counts, check_size
 from sso.continuous.mapping import every_mapping
+from sso.continuous.mappings.calibration import (
+    Machine,
+    Profile,
+    Subject,
+    cache_profile,
+    cached_profile,
+    export_profiles,
+    exported_profile,
+)
+from sso.continuous.mappings.known_answers import COSTS
+from sso.continuous.mappings.prediction import Model
 from sso.continuous.objectives import objective_names
 from sso.continuous.task import AnyObjective
 from sso.errors import SettingError, SettingTypeError, SizeError
@@ -22,12 +29,9 @@ from sso.files import check_writable
 from sso.runtime.backend import Backend
 from sso.runtime.sources import is_source_path, is_source_text
 from sso.stopping import DEFAULT_GENERATIONS
-from sso.study.advisor import verify as verifying
-from sso.study.advisor.advice import Advice, advice_from
-from sso.study.advisor.calibrate import calibrate
-from sso.study.advisor.python_cost import time_function
-from sso.study.advisor.question import Bench, Question
-from sso.study.advisor.ranking import ranked
+from sso.study.advisor.advice import Advice, advice_from, ranked
+from sso.study.advisor.calibrate import calibrate, verify_mappings
+from sso.study.advisor.probes import Backends, Workload, time_function
 
 PathLike = str | os.PathLike[str]
 
@@ -78,10 +82,10 @@ def advise(
     if algorithm.sequential:
         raise SettingError(f"{algorithm.name} moves one particle at a time, so it has no mappings")
     algorithm = algorithm if pop is None else algorithm.with_pop(pop)
-    question = Question(keywords, algorithm, *check_counts(generations, runs, 0)[:2])
-    task = question.task()
-    check_size(task.problem, question.shape())
-    subject, export = Subject.of(task.problem, algorithm), _path("export", export)
+    workload = Workload(keywords, algorithm, *check_counts(generations, runs, 0)[:2])
+    task = workload.task()
+    check_size(task.problem, workload.shape())
+    export = _path("export", export)
     verify, recalibrate = flag("verify", verify), flag("recalibrate", recalibrate)
     if export:
         check_writable(export)
@@ -92,15 +96,18 @@ def advise(
                 "an exported calibration is of its own machine, so verify, recalibrate, export, "
                 "backend and threads do not go with it"
             )
-        profile, why_no_gpu = exported_profile(calibration, subject), "the calibration has none"
+        profile = exported_profile(calibration, task.problem, algorithm)
+        why_no_gpu = "the calibration has none"
     else:
-        bench = Bench.find(backend, threads)
-        why_no_gpu = bench.why_no_card
-    python = time_function(task, question.runs * algorithm.pop)
+        backends = Backends.find(backend, threads)
+        why_no_gpu = backends.why_no_gpu
+    python = time_function(task, workload.runs * algorithm.pop)
     if not calibration:
-        profile = _own_profile(question, bench, subject, recalibrate, export, progress)
+        profile = _local_profile(workload, backends, recalibrate, progress)
+        if export:
+            export_profiles(profile, export)
 
-    model = Model(profile, question.shape(), question.generations, python)
+    model = Model(profile, workload.shape(), workload.generations, python)
     mappings = every_mapping(algorithm.operations, profile.machine.gpu is not None)
     in_order = [mapping for mapping, _ in ranked(model, mappings)]
     if not in_order:
@@ -108,10 +115,10 @@ def advise(
             f"the job needs {model.swarm_bytes:,} bytes of memory, which is more than "
             f"{profile.machine} had free. Lower pop, dim or runs"
         )
-    advice = advice_from(question, model, mappings, why_no_gpu, threads)
+    advice = advice_from(workload, model, mappings, why_no_gpu, threads)
     if verify:
-        _tell(progress, f"running {len(in_order)} mappings")
-        found = verifying.verify(question, bench, model, in_order)
+        _announce(progress, f"running {len(in_order)} mappings")
+        found = verify_mappings(workload, backends, model, in_order)
         for row, measured in zip(advice.mappings, found, strict=True):
             row.update(measured)
     return advice
@@ -134,24 +141,20 @@ def _path(name: str, path: PathLike | None) -> Path | None:
     return None if path is None else Path(path)
 
 
-def _own_profile(
-    question: Question,
-    bench: Bench,
-    subject: Subject,
-    recalibrate: bool,
-    export: Path | None,
-    progress: bool,
+def _local_profile(
+    workload: Workload, backends: Backends, recalibrate: bool, progress: bool
 ) -> Profile:
-    store = Store(Machine.of(bench.host, bench.card))
-    profile = None if recalibrate else store.find(subject, "it is measured again")
+    machine, subject = (
+        Machine.of(backends.cpu, backends.gpu),
+        (workload.task().problem, workload.algorithm),
+    )
+    profile = None if recalibrate else cached_profile(machine, *subject, "it is measured again")
     if profile is None:
-        _tell(progress, f"timing {subject.words}; keep the machine quiet")
-        store.keep(profile := calibrate(question, bench))
-    if export:
-        store.export(profile, export)
+        _announce(progress, f"timing {Subject.of(*subject).words}; keep the machine quiet")
+        cache_profile(profile := calibrate(workload, backends))
     return profile
 
 
-def _tell(progress: bool, message: str) -> None:
+def _announce(progress: bool, message: str) -> None:
     if progress and sys.stderr.isatty():
         print(f"sso: {message}", file=sys.stderr)

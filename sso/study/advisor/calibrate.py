@@ -1,24 +1,37 @@
-"""Measures a profile: every probe, on a ladder of sizes, in several passes."""
+"""Times the kernels: every probe over a series of sizes, and whole runs to verify a prediction."""
 
 import math
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
 
-from sso.continuous.calibration.keys import Machine, Subject, holds_for_any_dim
-from sso.continuous.calibration.profile import Profile, timing_name
-from sso.continuous.calibration.timings import Point, Timings
+from sso.checkpoint import digest_of
+from sso.continuous.job import Job
 from sso.continuous.layout import lay_out
-from sso.continuous.mapping import GPU, THREAD, all_on, fused_on
-from sso.result import HISTORY_CAPACITY
+from sso.continuous.mapping import GPU, THREAD, Mapping, all_on, fused_on
+from sso.continuous.mappings.calibration import (
+    Machine,
+    Point,
+    Profile,
+    Subject,
+    Timings,
+    holds_for_any_dim,
+    timing_name,
+)
+from sso.continuous.mappings.known_answers import Fingerprint
+from sso.continuous.mappings.prediction import Model
+from sso.continuous.tuner import tuner_for
+from sso.result import HISTORY_CAPACITY, Record
+from sso.runtime import cache
+from sso.runtime.backend import Backend
 from sso.runtime.host import usable_threads
+from sso.runtime.render import KernelSource, render
 from sso.study.advisor import probes
-from sso.study.advisor.compiles import compile_all
-from sso.study.advisor.probes import Seconds
-from sso.study.advisor.question import Bench, Question
+from sso.study.advisor.probes import Backends, Seconds, Workload, seconds_of
 
 _POWERS_OF_FOUR = tuple(4**k for k in range(14))
 
@@ -35,17 +48,23 @@ class Grid(NamedTuple):
 GRID = Grid()
 
 _SHARE_OF_MEMORY = 1 / 4
-_ENOUGH_SECONDS = 3e-3  # a ladder ends at a generation this long, once time grows with size
+_ENOUGH_SECONDS = 3e-3  # a series ends at a generation this long, once time grows with size
 _IN_PROPORTION = 0.6
 # Nothing is timed again after this long. A host of few threads trades some accuracy for the wait.
 _MOST_SECONDS, _MOST_SECONDS_ON_FEW_THREADS, _FEW_THREADS = 25, 15, 4
 _NOT_OF_A_GENERATION = ("start", "fused start", "fused work")
 
+# For `verify_mappings`. A mapping that would take longer runs fewer generations.
+_LONGEST_SECONDS = 10.0
+_SECONDS_FOR_REPEATS = 0.1
+_MOST_REPEATS = 5
 
-Probe = Callable[[Question, Bench, str], Seconds]
+Probe = Callable[[Workload, Backends, str], Seconds]
 
 
-class Ladder(NamedTuple):
+class Series(NamedTuple):
+    """A probe at growing sizes."""
+
     place: str
     dim: int
     sizes: Sequence[int]
@@ -53,58 +72,61 @@ class Ladder(NamedTuple):
     may_end_early: bool = True
 
 
-def calibrate(question: Question, bench: Bench) -> Profile:
+def calibrate(workload: Workload, backends: Backends) -> Profile:
     allowed = _MOST_SECONDS if usable_threads() > _FEW_THREADS else _MOST_SECONDS_ON_FEW_THREADS
-    problem, deadline = question.task().problem, time.perf_counter() + allowed
-    sized = _at_each_dim(question, holds_for_any_dim(problem.objective))
-    machine = Machine.of(bench.host, bench.card)
+    problem, deadline = workload.task().problem, time.perf_counter() + allowed
+    sized = _at_each_dim(workload, holds_for_any_dim(problem.objective))
+    machine = Machine.of(backends.cpu, backends.gpu)
     pops = {
         (dim, place): _pops_that_fit(each, machine, place)
         for dim, each in sized.items()
-        for place in bench.places
+        for place in backends.places
     }
-    # On a card, nearly every size has a fused kernel of its own, and a thread compiles one.
+    # On a GPU, nearly every size has a fused kernel of its own, and a thread compiles one.
     thinned = partial(_spaced, count=max(2, usable_threads() * len(GRID.dims) // len(sized)))
     fused_pops = {key: thinned(sizes) if key[1] == GPU else sizes for key, sizes in pops.items()}
     needed = [
         (sized[dim].with_pop(pop), mapping)
         for (dim, place), sizes in fused_pops.items()
         for pop in (sizes if place == GPU else sizes[:1])
-        for mapping in (all_on(place, question.algorithm.operations), fused_on(place))
+        for mapping in (all_on(place, workload.algorithm.operations), fused_on(place))
     ]
     middle = list(sized.values())[len(sized) // 2]
-    compiles = compile_all(needed, bench, timed=middle.with_pop(GRID.pops[0]))
+    compiles = compile_all(needed, backends, timed=middle.with_pop(GRID.pops[0]))
 
-    ladders = [*_of_the_machine(bench, machine)]
+    all_series = [*_of_the_machine(backends, machine)]
     for (dim, place), sizes in pops.items():
         kinds: list[tuple[Probe, list[int]]] = [(probes.operations, sizes)]
-        for first in bench.places[: bench.places.index(place)]:
+        for first in backends.places[: backends.places.index(place)]:
             kinds.append((partial(probes.round_trip, first), pops[dim, first]))
         kinds += [(probes.fused_engine, fused_pops[dim, place])] * (place != THREAD)
-        ladders += (
-            Ladder(place, dim, rungs, partial(_at_pop, kind, sized[dim], bench, place))
-            for kind, rungs in kinds
+        all_series += (
+            Series(place, dim, its_sizes, partial(_at_pop, kind, sized[dim], backends, place))
+            for kind, its_sizes in kinds
         )
     timings = {name: Timings([Point(1, 1, seconds, 0)]) for name, seconds in compiles.items()}
-    timings |= climb(ladders, bench, deadline)
-    return Profile(machine, Subject.of(problem, question.algorithm), timings)
+    timings |= measure(all_series, backends, deadline)
+    fingerprint = Fingerprint.of(problem, workload.algorithm, machine.gpu is not None)
+    return Profile(machine, Subject.of(problem, workload.algorithm), timings, fingerprint)
 
 
-def climb(ladders: list[Ladder], bench: Bench, deadline: float = math.inf) -> dict[str, Timings]:
+def measure(
+    all_series: list[Series], backends: Backends, deadline: float = math.inf
+) -> dict[str, Timings]:
     """Whole passes lie seconds apart, so their spread shows how steady the machine is."""
     samples: dict[tuple[str, int, int], list[float]] = defaultdict(list)
-    ladders = sorted(ladders, key=lambda ladder: ladder.place)
+    all_series = sorted(all_series, key=lambda series: series.place)
     for number in range(GRID.passes):
-        for index, ladder in enumerate(ladders):
+        for index, series in enumerate(all_series):
             if number and time.perf_counter() > deadline:
                 break
-            if index == 0 or ladder.place != ladders[index - 1].place:
-                probes.wake(bench, ladder.place)
-            climbed = dict(_rungs(ladder))
-            ladders[index] = ladder._replace(sizes=list(climbed), may_end_early=False)
-            for size, found in climbed.items():
+            if index == 0 or series.place != all_series[index - 1].place:
+                probes.wake(backends, series.place)
+            measured = dict(_one_pass(series))
+            all_series[index] = series._replace(sizes=list(measured), may_end_early=False)
+            for size, found in measured.items():
                 for what, seconds in found.items():
-                    samples[timing_name(what, ladder.place), ladder.dim, size].append(seconds)
+                    samples[timing_name(what, series.place), series.dim, size].append(seconds)
     points = defaultdict(list)
     for (name, dim, size), values in samples.items():
         spread = (max(values) - min(values)) / 2
@@ -112,33 +134,29 @@ def climb(ladders: list[Ladder], bench: Bench, deadline: float = math.inf) -> di
     return {name: Timings(each) for name, each in points.items()}
 
 
-def _rungs(ladder: Ladder) -> Iterator[tuple[int, Seconds]]:
+def _one_pass(series: Series) -> Iterator[tuple[int, Seconds]]:
     # One thread has no idle processors to fill, so its time is in proportion from the first.
-    last_rate = 0.0 if ladder.place == THREAD else float("inf")
-    for size in ladder.sizes:
-        yield size, (found := ladder.probe(size))
+    last_rate = 0.0 if series.place == THREAD else float("inf")
+    for size in series.sizes:
+        yield size, (found := series.probe(size))
         seconds = sum(each for name, each in found.items() if name not in _NOT_OF_A_GENERATION)
         grows = seconds / size >= _IN_PROPORTION * last_rate
-        if ladder.may_end_early and seconds >= _ENOUGH_SECONDS and grows:
+        if series.may_end_early and seconds >= _ENOUGH_SECONDS and grows:
             return
         last_rate = seconds / size
 
 
-def _of_the_machine(bench: Bench, machine: Machine) -> Iterator[Ladder]:
-    for place in bench.places:
-        yield Ladder(place, 1, [1], partial(_launch, bench, place))
+def _of_the_machine(backends: Backends, machine: Machine) -> Iterator[Series]:
+    for place in backends.places:
+        yield Series(place, 1, [1], partial(probes.launch, backends, place))
         if place != THREAD:
-            sizes = [size for size in GRID.copies if size <= _room(machine)]
-            yield Ladder(place, 1, sizes, partial(probes.memory, bench.at(place)), False)
+            sizes = [size for size in GRID.copies if size <= _memory_budget(machine)]
+            yield Series(place, 1, sizes, partial(probes.memory, backends.at(place)), False)
 
 
-def _launch(bench: Bench, place: str, size: int) -> Seconds:
-    return probes.launch(bench, place)
-
-
-def _at_each_dim(question: Question, any_dim: bool) -> dict[int, Question]:
+def _at_each_dim(workload: Workload, any_dim: bool) -> dict[int, Workload]:
     """With one run, and with next to no work in place of a Python function."""
-    problem, keywords = question.task().problem, question.keywords
+    problem, keywords = workload.task().problem, workload.keywords
     if problem.objective.in_python:
         keywords = keywords | {
             "objective": _first_column,
@@ -147,26 +165,27 @@ def _at_each_dim(question: Question, any_dim: bool) -> dict[int, Question]:
             "workers": 1,
         }
     if not any_dim:
-        return {problem.dim: question._replace(keywords=keywords, runs=1)}
+        return {problem.dim: workload._replace(keywords=keywords, runs=1)}
     plain = {"objective": keywords["objective"], "bounds": None, "dtype": problem.dtype}
-    return {dim: question._replace(keywords=plain | {"dim": dim}, runs=1) for dim in GRID.dims}
+    return {dim: workload._replace(keywords=plain | {"dim": dim}, runs=1) for dim in GRID.dims}
 
 
 def _first_column(points: Any) -> Any:
     return points[:, 0]
 
 
-def _pops_that_fit(question: Question, machine: Machine, place: str) -> list[int]:
-    shape = question.shape()
+def _pops_that_fit(workload: Workload, machine: Machine, place: str) -> list[int]:
+    shape = workload.shape()
     most = GRID.most_on_gpu if place == GPU and not shape.hosted else GRID.most_on_cpu
     # Allocating a buffer that is not kept would be timed as part of each call.
-    room = min(
-        _room(machine), (machine.gpu if machine.gpu and place == GPU else machine.cpu).kept_bytes
+    budget = min(
+        _memory_budget(machine),
+        (machine.gpu if machine.gpu and place == GPU else machine.cpu).kept_bytes,
     )
 
     def fits(pop: int) -> bool:
         size = lay_out(shape._replace(pop=pop), HISTORY_CAPACITY, ()).size
-        return pop * shape.stride <= most and size <= room
+        return pop * shape.stride <= most and size <= budget
 
     return [GRID.pops[0], *filter(fits, GRID.pops[1:])]
 
@@ -176,9 +195,84 @@ def _spaced(sizes: list[int], count: int) -> list[int]:
     return sorted({sizes[round(k * (len(sizes) - 1) / (count - 1))] for k in range(count)})
 
 
-def _room(machine: Machine) -> float:
-    return _SHARE_OF_MEMORY * min(side.memory for side in machine if side)
+def _memory_budget(machine: Machine) -> float:
+    return _SHARE_OF_MEMORY * min(each.memory for each in machine if each)
 
 
-def _at_pop(probe: Probe, question: Question, bench: Bench, place: str, pop: int) -> Seconds:
-    return probe(question.with_pop(pop), bench, place)
+def _at_pop(probe: Probe, workload: Workload, backends: Backends, place: str, pop: int) -> Seconds:
+    return probe(workload.with_pop(pop), backends, place)
+
+
+def verify_mappings(
+    workload: Workload, backends: Backends, model: Model, mappings: list[Mapping]
+) -> Iterator[Record]:
+    """Runs the mappings, to set what they take beside what was predicted.
+
+    `same_bits` compares each with the first that ran as many generations, if there is one.
+    """
+    compile_all(((workload, mapping) for mapping in mappings), backends)
+    outcomes: dict[int, str] = {}
+    for mapping in mappings:
+        share = min(1, _LONGEST_SECONDS / model.time(mapping).seconds)
+        generations = min(workload.generations, max(2, int(workload.generations * share)))
+        workload.run(mapping, backends, 0)  # it allocates
+        seconds, outcome = _warm_call(workload, backends, mapping, generations)
+        if generations < workload.generations:
+            start, _ = _warm_call(workload, backends, mapping, 0)
+            seconds = start + max(0, seconds - start) * workload.generations / generations
+        comparable = generations == workload.generations or generations in outcomes
+        same_bits = outcomes.setdefault(generations, outcome) == outcome
+        yield Record(
+            measured=seconds,
+            measured_generations=generations,
+            same_bits=same_bits if comparable else None,
+        )
+
+
+def _warm_call(
+    workload: Workload, backends: Backends, mapping: Mapping, generations: int
+) -> tuple[float, str]:
+    times: list[float] = []
+    while len(times) < _MOST_REPEATS and sum(times) < _SECONDS_FOR_REPEATS:
+        started = time.perf_counter()
+        result = workload.run(mapping, backends, generations)
+        times.append(time.perf_counter() - started)
+    return statistics.median(times), digest_of(result.run_x, result.run_fun, result.history)
+
+
+def compile_all(
+    runs: Iterable[tuple[Workload, Mapping]], backends: Backends, timed: Workload | None = None
+) -> Seconds:
+    """Compiles side by side, before anything is timed.
+
+    The kernels of `timed` are compiled even if they are in the cache, and their times are returned.
+    """
+    builds: dict[KernelSource, Callable[[], float]] = {}
+    names = {}
+    if timed:
+        for place in backends.places[1:]:
+            in_operations = all_on(place, timed.algorithm.operations)
+            for what, mapping in (("compile", in_operations), ("fused compile", fused_on(place))):
+                job, backend = timed.jobs(mapping, backends)[-1]
+                builds[job.recipe] = partial(_build, job, backend, anew=True)
+                names[timing_name(what, place)] = job.recipe
+    for workload, mapping in runs:
+        for job, backend in workload.jobs(mapping, backends):
+            builds.setdefault(job.recipe, partial(_build, job, backend, anew=False))
+
+    pool = ThreadPoolExecutor(usable_threads())
+    try:
+        seconds = dict(zip(builds, pool.map(lambda build: build(), builds.values()), strict=True))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return {name: seconds[recipe] for name, recipe in names.items()}
+
+
+def _build(job: Job, backend: Backend, anew: bool) -> float:
+    seconds = 0.0
+    with backend.active():
+        if anew:
+            with cache.rebuilding():
+                seconds = seconds_of(lambda: backend.build(render(job.recipe).text))
+        backend.load(tuner_for(job, backend).fit(job, backend).recipe)
+    return seconds

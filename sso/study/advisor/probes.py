@@ -1,4 +1,4 @@
-"""Each probe times some work at one size, and gives the seconds by name."""
+"""Probes: each times some work at one size, and gives the seconds by name."""
 
 import math
 import statistics
@@ -6,18 +6,28 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sso.continuous.calibration.model import alternating, fused_work
+from sso.continuous.algorithms import Algorithm
 from sso.continuous.engines.mapped import Mapped
 from sso.continuous.engines.plan import Launch
-from sso.continuous.mapping import CORES, FUSED, GPU, THREAD, Mapping, all_on, fused_on
+from sso.continuous.job import Job, shape_of
+from sso.continuous.layout import Shape
+from sso.continuous.mapping import CORES, FUSED, GPU, PLACES, THREAD, Mapping, all_on, fused_on
+from sso.continuous.mappings.calibration import Point, Time, Timings
+from sso.continuous.mappings.known_answers import jobs_for
+from sso.continuous.mappings.prediction import PythonCost, alternating, fused_work
+from sso.continuous.minimize import minimize
 from sso.continuous.mixed import CardSide
 from sso.continuous.swarm import Swarm, place_swarm
+from sso.continuous.task import Task, make_task
+from sso.errors import BackendError
+from sso.result import Result
 from sso.runtime.backend import PROBE, Backend, ProbeArguments
+from sso.runtime.choose import choose_backend
 from sso.stopping import MOST_GENERATIONS
-from sso.study.advisor.question import Bench, Question
 
 Seconds = dict[str, float]
 
@@ -27,6 +37,76 @@ _WAKING_SECONDS = 0.02
 _LEAST_RUN_SECONDS = 3e-3
 _MOST_GENERATIONS = 2000
 _PAGE_BYTES = 4096
+
+# For timing a Python function.
+_ENOUGH_SECONDS = 0.05
+_MOST_VARIABLES = 2**23
+_REPEATS = 3
+
+
+class Backends(NamedTuple):
+    """This machine's back ends."""
+
+    threads: int | None
+    cpu: Backend
+    gpu: Backend | None
+    why_no_gpu: str = ""
+
+    @classmethod
+    def find(cls, backend: str | Backend, threads: int | None) -> "Backends":
+        try:
+            named = choose_backend("cuda" if backend == "auto" else backend)
+        except BackendError as error:
+            if backend != "auto":
+                raise
+            cause = error.cause.removeprefix("the cuda back end cannot run: ")
+            return cls(threads, choose_backend("cpu", threads), None, cause)
+        if named.hardware.warp > 1:
+            return cls(threads, choose_backend("cpu", threads), named)
+        return cls(threads, choose_backend(backend, threads), None, "the back end is the CPU")
+
+    @property
+    def places(self) -> tuple[str, ...]:
+        return PLACES if self.gpu else PLACES[:2]
+
+    def at(self, place: str) -> Backend:
+        return self.gpu if self.gpu and place == GPU else self.cpu
+
+
+class Workload(NamedTuple):
+    """The job that a user asks about, or the same job at another size."""
+
+    keywords: dict[str, Any]  # the objective and what `minimize` takes about it
+    algorithm: Algorithm
+    generations: int
+    runs: int = 1
+
+    def task(self) -> Task:
+        return make_task(**self.keywords)
+
+    def shape(self) -> Shape:
+        return shape_of(self.task().problem, self.algorithm, self.runs)
+
+    def with_pop(self, pop: int) -> "Workload":
+        return self._replace(algorithm=self.algorithm.with_pop(pop))
+
+    def jobs(self, mapping: Mapping, backends: Backends) -> list[tuple[Job, Backend]]:
+        problem, devices = self.task().problem, (backends.cpu, backends.at(GPU))
+        return jobs_for(problem, self.algorithm, mapping, *devices, self.generations, self.runs)
+
+    def run(self, mapping: Mapping, backends: Backends, generations: int | None = None) -> Result:
+        on_gpu = backends.gpu if mapping.uses_gpu else None
+        return minimize(
+            **self.keywords,
+            algorithm=self.algorithm,
+            generations=self.generations if generations is None else generations,
+            runs=self.runs,
+            seed=1,
+            mapping=mapping,
+            backend=on_gpu or backends.cpu,
+            threads=backends.threads if on_gpu else None,
+            progress=False,
+        ).uninterrupted()
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -47,40 +127,40 @@ def seconds_each(repeat: Callable[[int], object]) -> float:
     return seconds / count
 
 
-def operations(question: Question, bench: Bench, place: str) -> Seconds:
+def operations(workload: Workload, backends: Backends, place: str) -> Seconds:
     """Each operation alone, and a call that makes only the first population."""
-    mapping = all_on(place, question.algorithm.operations)
-    start = _warm_seconds(question, bench, mapping, 0)
-    with _under_way(question, bench, mapping) as swarm:
+    mapping = all_on(place, workload.algorithm.operations)
+    start = _warm_seconds(workload, backends, mapping, 0)
+    with _running_swarm(workload, backends, mapping) as swarm:
         if place == GPU:
             each = {name: _operation_seconds(swarm, name) for name in mapping.operations}
         else:
             each = _seconds_within_generations(swarm, mapping.operations)
     if place == THREAD and swarm.job.shape.hosted:
-        whole = _generation_seconds(question, bench, mapping, start)
+        whole = _generation_seconds(workload, backends, mapping, start)
         each["turn"] = max(whole - sum(each.values()), whole / 100)
     return {"start": start, **each}
 
 
-def round_trip(first: str, question: Question, bench: Bench, place: str) -> Seconds:
+def round_trip(first: str, workload: Workload, backends: Backends, place: str) -> Seconds:
     """A generation whose rows go from one place to another and back."""
-    name, mapping = alternating(question.algorithm.operations, first, place)
-    with _under_way(question, bench, mapping) as swarm:
+    name, mapping = alternating(workload.algorithm.operations, first, place)
+    with _running_swarm(workload, backends, mapping) as swarm:
         return {name: _operation_seconds(swarm, *mapping.operations)}
 
 
-def fused_engine(question: Question, bench: Bench, place: str) -> Seconds:
+def fused_engine(workload: Workload, backends: Backends, place: str) -> Seconds:
     mapping = fused_on(place)
-    start = _warm_seconds(question, bench, mapping, 0)
+    start = _warm_seconds(workload, backends, mapping, 0)
     return {
         "fused start": start,
-        FUSED: _generation_seconds(question, bench, mapping, start),
-        "fused work": fused_work(question.shape(), bench.at(place).hardware),
+        FUSED: _generation_seconds(workload, backends, mapping, start),
+        "fused work": fused_work(workload.shape(), backends.at(place).hardware),
     }
 
 
 def memory(backend: Backend, size: int) -> Seconds:
-    """A fresh buffer, and on a card a copy each way."""
+    """A fresh buffer, and on a GPU a copy each way."""
     host = np.ones(size, np.uint8)
 
     def allocate() -> None:
@@ -105,9 +185,9 @@ def memory(backend: Backend, size: int) -> Seconds:
     return found
 
 
-def launch(bench: Bench, place: str) -> Seconds:
-    """Of a kernel that does nothing. Each operation's time includes its own launches."""
-    backend = bench.at(place)
+def launch(backends: Backends, place: str, size: int = 1) -> Seconds:
+    """Of an empty kernel, whatever the size. Each operation's time includes its own launches."""
+    backend = backends.at(place)
     threads = backend.hardware.processors if place == CORES else 1
     with backend.active(), backend.workspace(4) as address:
         module, arguments = backend.load(PROBE), ProbeArguments(address)
@@ -120,21 +200,55 @@ def launch(bench: Bench, place: str) -> Seconds:
         return {"launch": seconds_each(repeat)}
 
 
-def wake(bench: Bench, place: str) -> None:
-    """Threads that have slept may share a core at first, and an idle card runs slowly."""
+def wake(backends: Backends, place: str) -> None:
+    """Threads that have slept may share a core at first, and an idle GPU runs slowly."""
     until = time.perf_counter() + _WAKING_SECONDS
     while time.perf_counter() < until:
-        launch(bench, place)
+        launch(backends, place)
+
+
+def time_function(task: Task, points_in_a_generation: int) -> PythonCost | None:
+    """A Python objective's time is never cached, since what it reads may change."""
+    function, problem = task.function, task.problem
+    if function is None:
+        return None
+    lower, upper = problem.box.asked.T
+    rng = np.random.default_rng(1)
+
+    def sample(count: int) -> float:
+        drawn = rng.uniform(lower, upper, (count, problem.dim)).astype(problem.dtype)
+        points = problem.box.rounded(drawn)
+
+        def repeat(times: int) -> None:
+            for _ in range(times):
+                function.evaluate(points.copy(), [])
+
+        return seconds_each(repeat)
+
+    found: list[Point] = []
+    with function.ready():
+        count = function.at_once
+        first = seconds_of(lambda: sample(count))  # it may start workers, or compile
+        while True:
+            times = [sample(count)]
+            times += [sample(count) for _ in range(_REPEATS - 1) if times[0] < 4 * _ENOUGH_SECONDS]
+            found.append(Point(1, count, float(np.median(times)), float(np.ptp(times)) / 2))
+            large = count >= points_in_a_generation or count * problem.dim > _MOST_VARIABLES
+            if large or times[0] >= _ENOUGH_SECONDS:
+                break
+            count = min(4 * count, points_in_a_generation)
+    start = Time(first).less(Time(found[0].seconds)) if function.at_once > 1 else Time(0)
+    return PythonCost(Timings(found), start)
 
 
 @contextmanager
-def _under_way(question: Question, bench: Bench, mapping: Mapping) -> Iterator[Swarm]:
-    job = question._replace(generations=MOST_GENERATIONS).job(mapping, bench)
-    inputs = question.task().inputs
-    card = CardSide.build(job, bench.at(GPU)) if mapping.uses_gpu else None
+def _running_swarm(workload: Workload, backends: Backends, mapping: Mapping) -> Iterator[Swarm]:
+    job, _ = workload._replace(generations=MOST_GENERATIONS).jobs(mapping, backends)[0]
+    inputs = workload.task().inputs
+    gpu = CardSide.build(job, backends.at(GPU)) if mapping.uses_gpu else None
     with (
-        place_swarm(job, 1, bench.host) as host,
-        card.joined_to(host, 1, inputs) if card else nullcontext(host) as swarm,
+        place_swarm(job, 1, backends.cpu) as host,
+        gpu.joined_to(host, 1, inputs) if gpu else nullcontext(host) as swarm,
     ):
         swarm.take_inputs(inputs)
         plan = job.plan
@@ -184,19 +298,23 @@ def _seconds_within_generations(swarm: Swarm, names: tuple[str, ...]) -> Seconds
     return {name: seconds / generations for name, seconds in spent.items()}
 
 
-def _generation_seconds(question: Question, bench: Bench, mapping: Mapping, start: float) -> float:
+def _generation_seconds(
+    workload: Workload, backends: Backends, mapping: Mapping, start: float
+) -> float:
     """From a whole call, which is long enough to outweigh its start."""
     generations, wanted = 2, max(_LEAST_RUN_SECONDS, 1.5 * start)
     while True:
-        seconds = _warm_seconds(question, bench, mapping, generations)
+        seconds = _warm_seconds(workload, backends, mapping, generations)
         each = max(seconds - start, seconds / 10) / generations
         if seconds >= wanted or generations == _MOST_GENERATIONS:
             return each
         generations = min(_MOST_GENERATIONS, max(2 * generations, math.ceil(1.5 * wanted / each)))
 
 
-def _warm_seconds(question: Question, bench: Bench, mapping: Mapping, generations: int) -> float:
+def _warm_seconds(
+    workload: Workload, backends: Backends, mapping: Mapping, generations: int
+) -> float:
     """A first call also plans, and learns its pace, which shows only if it is short."""
-    call = partial(question.run, mapping, bench, generations)
+    call = partial(workload.run, mapping, backends, generations)
     first = seconds_of(call)
     return first if first > 5 * _SHORT_SECONDS else min(first, seconds_of(call))

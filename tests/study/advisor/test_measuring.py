@@ -7,9 +7,9 @@ import pytest
 import sso
 from experiments.advisor import accuracy, command, operations, paper
 from sso.cli.main import main
-from sso.continuous.calibration.timings import Point
+from sso.continuous.mappings.calibration import Point
 from sso.study.advisor import calibrate, probes
-from sso.study.advisor.calibrate import Grid, Ladder, climb
+from sso.study.advisor.calibrate import Grid, Series, measure
 from tests.experiments.test_paper import read_csv
 from tests.support.common import run_python
 
@@ -42,7 +42,7 @@ def test_a_python_function_from_the_command_line(card, tmp_path, capsys):
     assert "Did you mean 'bowl'" in capsys.readouterr().err
 
 
-def test_a_ladder_ends_once_a_long_generation_grows_with_size(monkeypatch):
+def test_a_series_ends_once_a_long_generation_grows_with_size(monkeypatch):
     monkeypatch.setattr(calibrate, "GRID", Grid(passes=3))
     monkeypatch.setattr(probes, "wake", lambda *_: None)
     noise = iter([1] * 4 + [1.5] * 4 + [0.5] * 4)
@@ -50,7 +50,7 @@ def test_a_ladder_ends_once_a_long_generation_grows_with_size(monkeypatch):
     def filling_at_16(size):
         return {"step": next(noise) * max(1, size / 16), "start": 99}
 
-    timings = climb([Ladder("gpu", 3, [1, 4, 16, 64, 256], filling_at_16)], bench=None)
+    timings = measure([Series("gpu", 3, [1, 4, 16, 64, 256], filling_at_16)], backends=None)
     assert timings["step/gpu"].points[2:] == [Point(3, 16, 1, 0.5), Point(3, 64, 4, 2)]
 
 

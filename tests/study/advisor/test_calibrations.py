@@ -6,12 +6,11 @@ import pytest
 
 import sso
 from sso.cli.main import main
-from sso.continuous.calibration import store
-from sso.continuous.calibration.files import encode, read_calibration
-from sso.continuous.calibration.keys import Machine, kernels_key
-from sso.continuous.calibration.model import Model
 from sso.continuous.job import shape_of
 from sso.continuous.mapping import as_mapping
+from sso.continuous.mappings.calibration import Machine, encode, read_profiles
+from sso.continuous.mappings.known_answers import Fingerprint
+from sso.continuous.mappings.prediction import Model
 from sso.study.advisor import advise
 from tests.support.backends import quick_cpu
 from tests.support.common import FILES, assert_same_bits, write_objective
@@ -26,9 +25,9 @@ def measured(monkeypatch, calibrations):
     """The subjects that were measured."""
     subjects = []
 
-    def calibrate(question, bench):
-        machine = Machine.of(bench.host, bench.card)
-        profile = given_profile(question.algorithm, machine, question.task().problem)
+    def calibrate(workload, backends):
+        machine = Machine.of(backends.cpu, backends.gpu)
+        profile = given_profile(workload.algorithm, machine, workload.task().problem)
         subjects.append(profile.subject.words)
         return profile
 
@@ -39,8 +38,16 @@ def measured(monkeypatch, calibrations):
 @pytest.fixture
 def cluster(tmp_path):
     path = tmp_path / "cluster.json"
-    path.write_bytes(encode([given_profile(sso.GA()), given_profile(sso.PSO())], kernels_key()))
+    path.write_bytes(encode([given_profile(sso.GA()), given_profile(sso.PSO())]))
     return path
+
+
+def this_cpu():
+    return Machine.of(sso.choose_backend("cpu"), None)
+
+
+def of_other_kernels(profile, answers):
+    return encode([profile._replace(fingerprint=Fingerprint({"kernels/gone.cu": "0"}, answers))])
 
 
 def test_one_calibration_serves_all_sizes_and_parameters(measured):
@@ -68,15 +75,19 @@ def test_what_needs_another(measured, change):
     assert len(measured) == 2
 
 
-def test_edited_code_needs_another_and_a_comment_does_not(measured, tmp_path, monkeypatch):
+def test_edited_code_needs_another_and_a_comment_does_not(measured, tmp_path, calibrations):
     def count_after(term, dim=3):
         sso.advise(write_objective(tmp_path, term), dim=dim, backend="cpu")
         return len(measured)
 
     assert [count_after("x * x"), count_after("x /* twice */ * x"), count_after("x")] == [1, 1, 2]
     assert count_after("x", dim=4) == 3
-    monkeypatch.setattr(store, "kernels_key", lambda: "edited")
-    assert count_after("x") == 4
+    for file in calibrations.iterdir():
+        file.write_bytes(
+            of_other_kernels(*read_profiles(file), {"sso-multiscale on term in float32": "0"})
+        )
+    with pytest.warns(sso.CalibrationWarning, match="give other results.*measured again"):
+        assert count_after("x") == 4
 
 
 @pytest.mark.parametrize(
@@ -89,10 +100,10 @@ def test_edited_code_needs_another_and_a_comment_does_not(measured, tmp_path, mo
         (lambda data: b"[]", "is not a calibration"),
         (lambda data: data.replace(b"0.0005", b"0.0004"), "checksum does not match"),
         (lambda data: data.replace(b'"profiles"', b'"other"'), "it lacks 'profiles'"),
-        (lambda data: data.replace(b'"version": 1', b'"version": 2'), "format version 2"),
-        (lambda data: encode([given_profile(sso.GA())], "older"), "other kernels"),
-        (lambda data: encode([given_profile(sso.GA())], kernels_key()), "another machine, Some"),
-        (lambda data: encode([], kernels_key()), "another algorithm or objective"),
+        (lambda data: data.replace(b'"version": 2', b'"version": 3'), "format version 3"),
+        (lambda data: of_other_kernels(given_profile(sso.GA(), this_cpu()), {}), "other kernels"),
+        (lambda data: encode([given_profile(sso.GA())]), "another machine, Some"),
+        (lambda data: encode([]), "another algorithm or objective"),
     ],
 )
 def test_a_bad_one_is_named_and_measured_again(measured, calibrations, damage, message):
@@ -115,14 +126,14 @@ def test_an_export_holds_all_of_this_machines(measured, tmp_path):
     path, jobs = tmp_path / "mine.json", [JOB, JOB | {"algorithm": "pso"}]
     sso.advise(**JOB, backend="cpu", threads=37)
     here = [sso.advise(**job, backend="cpu", export=path) for job in jobs]
-    assert len(read_calibration(path).profiles) == 2
+    assert len(read_profiles(path)) == 2
     path.write_text(json.dumps(json.loads(path.read_text()), indent=2), "utf-16", newline="\r\n")
     for job, expected in zip(jobs, here, strict=True):
         assert sso.advise(**job, calibration=path).mappings == expected.mappings
     assert len(measured) == 3
 
 
-def test_a_laptop_asks_about_a_card(cluster, measured, capsys):
+def test_a_laptop_asks_about_a_gpu(cluster, measured, capsys):
     assert main(["advise", *FLAGS, "--calibration", str(cluster), "--json"]) == 0
     advice = json.loads(capsys.readouterr().out)
     seconds = [row["seconds"] for row in advice["mappings"]]
@@ -147,10 +158,15 @@ def test_without_a_gpu_the_output_says_what_is_missing():
 
 
 def test_a_file_of_format_1_still_opens():
-    (profile,) = read_calibration(FILES / "calibration-v1.json").profiles
+    (profile,) = read_profiles(FILES / "calibration-v1.json")
     model = Model(profile, shape_of(problem_of(), sso.SSO(64), 1), 10)
     assert profile.machine.cpu == CPU
     assert model.time(as_mapping("thread", sso.SSO.operations)).seconds == pytest.approx(1.48e-3)
+
+
+def test_format_1_is_refused_unless_it_is_of_the_released_kernels():
+    with pytest.raises(sso.CalibrationError, match="was measured with other kernels"):
+        sso.advise(**JOB | {"algorithm": "sso"}, calibration=FILES / "calibration-v1.json")
 
 
 @pytest.mark.parametrize(
@@ -194,12 +210,12 @@ def test_auto_uses_a_calibration_and_never_starts_one(card, measured, calibratio
         job = {"dim": DIM, "algorithm": sso.SSO(pop), "generations": 20, "seed": 1, **settings}
         return sso.minimize("sphere", **job)
 
-    on_card = run(8)
-    assert (on_card.backend, measured, calibrations.exists()) == (card.name, [], False)
+    on_gpu = run(8)
+    assert (on_gpu.backend, measured, calibrations.exists()) == (card.name, [], False)
     sso.advise(cost="linear", algorithm="sso", dim=DIM, backend=card)
-    on_host = run(8)
-    assert on_host.device == quick_cpu(3).device
-    assert_same_bits(on_host, on_card)
+    on_cpu = run(8)
+    assert on_cpu.device == quick_cpu(3).device
+    assert_same_bits(on_cpu, on_gpu)
     assert run(256).backend == run(8, engine="fused").backend == card.name
 
     (file,) = calibrations.iterdir()

@@ -1,22 +1,45 @@
-"""Predicts a mapping's time from a profile, by the formula of Zgeras, Brehm and Akselrod:
+"""Predicts a mapping's time from a calibration, by the formula of Zgeras, Brehm and Akselrod:
 
 allocation + start + generations * (each operation at its place + transfers)
+
+By that, `backend="auto"` passes over a GPU if a cached calibration says that the CPU is quicker.
 """
 
+import re
+import weakref
+from functools import lru_cache
 from typing import NamedTuple
 
-from sso.continuous.calibration.keys import Side
-from sso.continuous.calibration.profile import Profile, timing_name
-from sso.continuous.calibration.timings import Time, Timings, total
+from sso.continuous.algorithms import Algorithm
+from sso.continuous.bounds import MOST_PAIRS_KEPT
 from sso.continuous.engines.choose import choose_plan
 from sso.continuous.engines.mapped import Mapped
 from sso.continuous.engines.plan import Wishes, ceil_div
-from sso.continuous.layout import Shape, lay_out
-from sso.continuous.mapping import CORES, FUSED, GPU, THREAD, Mapping
+from sso.continuous.job import shape_of
+from sso.continuous.layout import MOST_PARTICLES, Shape, lay_out
+from sso.continuous.mapping import CORES, FUSED, GPU, THREAD, Mapping, all_on, fused_on
+from sso.continuous.mappings.calibration import (
+    Device,
+    Machine,
+    Profile,
+    Time,
+    Timings,
+    cache_changed_at,
+    cached_files,
+    cached_profile,
+    holds_for_any_dim,
+    timing_name,
+    total,
+)
+from sso.continuous.mappings.known_answers import COSTS
+from sso.continuous.objectives import load_objective
+from sso.continuous.problem import MOST_VARIABLES, Problem
 from sso.continuous.whereabouts import transfers_in_a_generation
-from sso.errors import CalibrationError
+from sso.errors import BackendError, CalibrationError
 from sso.result import history_slots
-from sso.runtime.backend import Hardware
+from sso.runtime.backend import Backend, Hardware
+from sso.runtime.choose import choose_backend
+from sso.runtime.sources import read_source
 
 # For the GPU's forms that have no estimate of their own. Only the ratio between sizes counts.
 _CYCLES_FOR_A_LAUNCH = 15_000
@@ -56,7 +79,7 @@ class Model(NamedTuple):
         time = self._of_swarm(name, place)
         if name == FUSED:
             # Threads, forms and waves change in steps, which no curve through a few sizes shows.
-            work = fused_work(self.shape, self._side(place).hardware)
+            work = fused_work(self.shape, self._device(place).hardware)
             time = time.times(work / self._of_swarm("fused work", place).seconds)
         if self.python and name in (FUSED, "selection", "position", "update"):
             handing_over = Time(0) if name == FUSED else self._of_swarm("turn", THREAD)
@@ -66,11 +89,13 @@ class Model(NamedTuple):
     def first_call(self, mapping: Mapping) -> Time:
         """What a call takes besides, if nothing is compiled or allocated yet."""
         what = "fused compile" if mapping.fused else "compile"
-        compiles = (self._timings(what, side).at() for side in self._sides(mapping))
+        compiles = (self._timings(what, side).at() for side in self._compiled_for(mapping))
         return total([*compiles, self._allocation(mapping, kept=True)])
 
     def fits(self, mapping: Mapping) -> bool:
-        return all(self.swarm_bytes <= self._side(side).memory for side in self._sides(mapping))
+        return all(
+            self.swarm_bytes <= self._device(side).memory for side in self._compiled_for(mapping)
+        )
 
     @property
     def swarm_bytes(self) -> int:
@@ -80,8 +105,8 @@ class Model(NamedTuple):
         place = mapping.places[-1]
         times = [self._of_swarm("fused start" if mapping.fused else "start", place)]
         if mapping.uses_gpu and place != GPU:
-            on_card, on_host = (self._timings("start", each).at() for each in (GPU, THREAD))
-            times.append(on_card.less(on_host))
+            on_gpu, on_cpu = (self._timings("start", each).at() for each in (GPU, THREAD))
+            times.append(on_gpu.less(on_cpu))
         if self.python:
             times += [self.python.start, self._evaluation()]
         return total(times)
@@ -93,7 +118,7 @@ class Model(NamedTuple):
         return total(
             self._timings("allocation", side).at(size)
             for side in in_use
-            if (size <= self._side(side).kept_bytes) == kept
+            if (size <= self._device(side).kept_bytes) == kept
         )
 
     def _copies(self, mapping: Mapping) -> list[Time]:
@@ -130,12 +155,12 @@ class Model(NamedTuple):
         except KeyError as error:
             raise CalibrationError(f"the calibration has no timings of {error}") from None
 
-    def _side(self, place: str) -> Side:
+    def _device(self, place: str) -> Device:
         cpu, gpu = self.profile.machine
         return gpu if gpu and place == GPU else cpu
 
     @staticmethod
-    def _sides(mapping: Mapping) -> list[str]:
+    def _compiled_for(mapping: Mapping) -> list[str]:
         return [CORES] * (not (mapping.fused and mapping.uses_gpu)) + [GPU] * mapping.uses_gpu
 
 
@@ -162,3 +187,66 @@ def fused_work(shape: Shape, hardware: Hardware) -> float:
     return (
         _CYCLES_FOR_A_LAUNCH + _CYCLES_FOR_A_VARIABLE * shape.runs * shape.pop * shape.stride / busy
     )
+
+
+def cpu_is_quicker(
+    problem: Problem,
+    algorithm: Algorithm,
+    generations: int,
+    runs: int,
+    gpu: Backend,
+    threads: int | None,
+) -> bool:
+    """It never measures. Without a calibration it costs a `stat`."""
+    if (changed_at := cache_changed_at()) is None:
+        return False
+    if problem.hosted or problem.fast_math:  # fast_math's bits depend on the back end
+        return False
+    if problem.dim > MOST_VARIABLES or runs * algorithm.pop > MOST_PARTICLES:
+        return False
+    decide = _decide if len(problem.box.lower) <= MOST_PAIRS_KEPT else _decide.__wrapped__
+    return decide(problem, algorithm, generations, runs, weakref.ref(gpu), threads, changed_at)
+
+
+@lru_cache(maxsize=256)
+def _decide(
+    problem: Problem,
+    algorithm: Algorithm,
+    generations: int,
+    runs: int,
+    gpu: weakref.ref[Backend],
+    threads: int | None,
+    changed_at: int,
+) -> bool:
+    # Looking for a file is quicker than finding out what this machine is.
+    calibrated = [each for each in _problem_and_class(problem) if cached_files(each, algorithm)]
+    if not calibrated:
+        return False
+    try:
+        machine = Machine.of(choose_backend("cpu", threads), gpu())
+    except BackendError:
+        return False
+    remedy = "`sso advise` measures it again"
+    found = (cached_profile(machine, each, algorithm, remedy) for each in calibrated)
+    profile = next(filter(None, found), None)
+    if profile is None or machine.gpu is None:
+        return False
+    model = Model(profile, shape_of(problem, algorithm, runs), generations)
+    staged = choose_plan(model.shape, machine.gpu.hardware, Wishes()).engine == "staged"
+    on_gpu = all_on(GPU, algorithm.operations) if staged else fused_on(GPU)
+    on_cpu = fused_on(CORES)
+    return model.fits(on_cpu) and model.time(on_cpu).seconds < model.time(on_gpu).seconds
+
+
+def _problem_and_class(problem: Problem) -> list[Problem]:
+    """The problem, and then its cost class, if it is a light built-in."""
+    objective = problem.objective
+    if (
+        not holds_for_any_dim(objective)
+        or objective.kind != "term"
+        or objective.work_per_variable > 1
+    ):
+        return [problem]
+    has_angles = re.search(r"math::\w*(cos|sin)", read_source(objective.path).code)
+    cost = load_objective(COSTS["trigonometric" if has_angles else "linear"])
+    return [problem, problem._replace(objective=cost)]

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 import sso
-from sso.continuous.calibration.keys import COSTS
-from sso.continuous.calibration.model import Model, PythonCost
-from sso.continuous.calibration.timings import Point, Time, Timings
 from sso.continuous.engines.mapped import Mapped
 from sso.continuous.job import shape_of
 from sso.continuous.layout import lay_out
 from sso.continuous.mapping import PLACES, all_on, as_mapping, every_mapping
+from sso.continuous.mappings.calibration import Point, Time, Timings
+from sso.continuous.mappings.known_answers import COSTS
+from sso.continuous.mappings.prediction import Model, PythonCost
 from sso.continuous.whereabouts import transfers_in_a_generation
 from sso.runtime.sources import KERNELS
-from sso.study.advisor.ranking import changes_of_winner, ranked
+from sso.study.advisor.advice import changes_of_winner, ranked
 from tests.support.profiles import CPU, given_profile, line, problem_of
 
 
