@@ -17,9 +17,9 @@ from scipy import stats
 import sso
 from experiments.reports import Setup, Study
 from sso.runtime.cache import FOLDER_VARIABLE
+from sso.study.inputs import read_study_file
 from sso.study.report import Section
 from sso.study.statistics import Values
-from sso.study.sweep.study_file import read_study_file
 from sso.study.tables import Cell, Column, Table
 
 FACTORS = ("block_size", "cw", "cp", "cg", "pop", "dim", "generations")

@@ -8,7 +8,7 @@ from sso.cli import options
 from sso.continuous.calibration.keys import COSTS
 from sso.stopping import DEFAULT_GENERATIONS
 from sso.study.advisor.advise import advise
-from sso.study.python_files import names_python_object, run_python_file, split_reference
+from sso.study.inputs import names_python_object, run_python_file, split_reference
 
 _KEYWORDS = (
     *("vectorized", "workers", "generations", "runs", "backend", "threads"),

@@ -15,7 +15,7 @@ from sso.errors import SettingError
 from sso.figures import convergence_figure, save_figure
 from sso.result import Result, plain
 from sso.runtime.sources import is_source_path
-from sso.study.data_files import read_array
+from sso.study.inputs import read_array
 
 # Exit statuses.
 FAILED, USER_ERROR, INTERRUPTED, BROKEN_PIPE, TERMINATED = 1, 2, 130, 141, 143

@@ -22,7 +22,7 @@ from sso.discrete.solve import solve
 from sso.errors import SettingError
 from sso.figures import check_plot_file, new_panels, save_figure
 from sso.files import check_writable
-from sso.study.data_files import read_array
+from sso.study.inputs import read_array
 
 # On a TSP, any of these settings selects local search in place of the ant colony.
 _LOCAL_SEARCH_SETTINGS = {"steps", "neighbourhood", "search", "tenure", "kick", "crossover"}

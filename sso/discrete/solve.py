@@ -27,7 +27,7 @@ from sso.result import Result
 from sso.runtime.backend import Backend, Hardware
 from sso.runtime.choose import choose_backend
 from sso.runtime.render import render
-from sso.stopping import Callback, Stopping
+from sso.stopping import Callback
 
 
 def solve(
@@ -130,12 +130,3 @@ def _run(request: Request[Any], backend: Backend) -> Result:
             result = runs.result(drive(runs, Pace(), interrupt, saved, request.progress))
     result.compile_seconds = runs.started - before_compile
     return result
-
-
-def check_search(
-    problem: Problem, settled: Solver, x0: Any, runs: int, *limits: Any
-) -> tuple[Any, Stopping]:  # FORWARD
-    names = "generations target patience max_evals max_time callback callback_every"
-    given = dict(zip(names.split(), limits, strict=True))
-    request = check_request(problem, settled, x0=x0, runs=runs, **given)
-    return request.x0, request.stopping

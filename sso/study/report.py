@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sso.errors import SettingError
-from sso.files import check_writable, save
+from sso.files import check_writable, read_text, save
 from sso.study.claims import Claim
 from sso.study.plots import require_matplotlib, save_figure
 from sso.study.tables import Column, Table, markdown_text
@@ -83,8 +83,8 @@ class Report:
         """A report may replace its like or a labelled one. Reports in one folder share tables."""
         for file in filter(Path.is_file, self.path.parent.glob("*.md")):
             try:
-                with file.open(encoding="utf-8-sig", errors="replace") as text:
-                    heading = text.readline(1000).strip()
+                with file.open("rb") as data:
+                    heading = read_text(data.readline(4000)).partition("\n")[0].strip()
             except OSError as error:
                 raise SettingError(f"cannot read {file}: {error.strerror}") from None
             shares_files = file == self.path or heading.startswith(f"# {self._title}")

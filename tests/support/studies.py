@@ -30,6 +30,10 @@ def values_of(folder):
     return [{k: v for k, v in row.items() if k not in left_out} for row in rows_of(folder)]
 
 
+def replays_of(folder):
+    return json.loads((folder / "sweep.json").read_text())["replays"]
+
+
 def quickly(settings, out, **options):
     return sso.sweep(settings, out, report=False, **options)
 

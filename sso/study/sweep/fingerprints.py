@@ -1,57 +1,66 @@
-"""Digests of the CUDA C that a cell runs. Comments and layout are no part of them."""
+"""Digests of the code that cells run, in which comments and layout do not count.
 
+Equal digests are the quick way to know that a stored cell still has its values. Where they differ,
+replay.py decides by running cells again.
+"""
+
+import contextlib
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from sso.checkpoint import short_digest
-from sso.continuous.algorithms import ALGORITHMS
-from sso.continuous.objectives import load_objective
-from sso.discrete.problems.custom import CustomProblem
-from sso.runtime.render import bare_code, files_of
+from sso.errors import SettingError
+from sso.runtime.render import bare_code, code_digests, files_of, rendered_paths
 from sso.runtime.sources import KERNELS, TEMPLATES, FileSet, SourceFile, read_source
-from sso.study.sweep.calls import Call
+from sso.study.sweep.calls import Call, Source, sources_of
+from sso.study.sweep.journal import RELEASE, Digests
+from sso.version import __version__
 
-Digests = dict[str, str]
-Source = str | SourceFile
+_MOST_CHANGES_NAMED = 4
 
-_FOLDERS = {"objective": ("common", "swarm", "evolution"), "problem": ("common", "search", "ants")}
-_TEMPLATES = {"objective": ("swarm.cu.j2",), "problem": ("search.cu.j2", "ants.cu.j2")}
-_SUFFIXES = (".cu", ".cuh", ".h", ".cpp")
-
-_engines: dict[str, tuple[FileSet, Digests]] = {}
+_compiled: dict[int, tuple[FileSet, Digests]] = {}  # by the number of rendered paths
 _sources: dict[Source, tuple[FileSet, str]] = {}
 
 
-def engine_digests(subject: str) -> Digests:
-    """By file. Objectives and rules are left out, since each counts only where it is used."""
-    if subject not in _engines or not _engines[subject][0].is_current():
-        files = {name: read_source(path) for name, path in _engine_files(subject)}
-        digests = {name: short_digest("".join(file.code.split())) for name, file in files.items()}
-        _engines[subject] = FileSet(files.values()), digests
-    return _engines[subject][1]
+def installed_code() -> Digests:
+    """Of every kernel file and template as it is now."""
+    paths = (path for folder in (KERNELS, TEMPLATES) for path in folder.rglob("[!.]*"))
+    return _code_of(_readable(map(str, paths)))
 
 
-def changed_file(then: Digests, now: Digests) -> str | None:
-    """A new file matters only once an old one includes it."""
-    return next((name for name, digest in then.items() if now.get(name) != digest), None)
+def compiled_code() -> Digests:
+    """Of those from which this process has compiled. No other can have decided a cell's values.
+
+    Objectives and rules are left out, since each is among the sources of the cells that use it.
+    """
+    count = len(rendered_paths)
+    if count not in _compiled or not _compiled[count][0].is_current():
+        files = _readable(filter(_is_engine_file, rendered_paths.copy()))
+        _compiled[count] = FileSet(files), _code_of(files)
+    return _compiled[count][1]
 
 
 def source_digests(call: Call) -> Digests:
-    """Of everything but the engines, on which the values depend besides the settings."""
-    return call.data | {name: _digest(source) for name, source in sources_of(call).items()}
+    """Of a cell's objective, rule, problem and data."""
+    sources = {name: _digest(source) for name, source in sources_of(call).items()}
+    # A problem that was built in Python has one name for its source and for its data.
+    data = {
+        f"{name} with its data" if name in sources else name: each
+        for name, each in call.data.items()
+    }
+    return data | sources
 
 
-def sources_of(call: Call) -> dict[str, Source]:
-    if call.subject == "problem":
-        problem = call.get("problem")
-        is_own = isinstance(problem, CustomProblem)
-        return {f"problem {problem.name}": problem.source} if is_own else {}
-    algorithm = call.get("algorithm")
-    sources = {f"rule {algorithm.name}": algorithm.rule_file().source}
-    if not callable(call.get("objective")):
-        objective = load_objective(call.get("objective"))
-        sources[f"objective {objective.name}"] = objective.source
-    return sources
+def source_files(call: Call) -> dict[str, list[str]]:
+    """For each name in `source_digests` that covers CUDA C, the paths of its files."""
+    paths = {
+        name: [file.path for file in files_of(source)] for name, source in sources_of(call).items()
+    }
+    if call.subject == "problem" and paths:  # the digest of its data covers its code too
+        (files,) = paths.values()
+        return {name: files for name in source_digests(call) if name.startswith("problem ")}
+    return paths
 
 
 def own_sources(call: Call) -> list[Source]:
@@ -61,20 +70,52 @@ def own_sources(call: Call) -> list[Source]:
 
 
 def is_shipped(path: str) -> bool:
-    return path.startswith(f"{KERNELS}{os.sep}")
+    return path.startswith((f"{KERNELS}{os.sep}", f"{TEMPLATES}{os.sep}"))
+
+
+def changed(then: Digests, now: Digests) -> list[str]:
+    """The names whose digests differ. A new file matters only once an old one includes it."""
+    return [name for name, digest in then.items() if now.get(name) != digest]
+
+
+def changed_sources(then: str, now: str) -> list[str]:
+    """As `changed`, for the JSON in which the index keeps a cell's `source_digests`."""
+    return [] if then == now else changed(json.loads(then), json.loads(now))
+
+
+def changes_in_words(code: list[str], sources: list[str], files: dict[str, list[str]]) -> str:
+    """A clause that names what has changed, and the `files` of those sources."""
+    names = [f"the {name}" for name in sources]
+    paths = dict.fromkeys(path for name in sources for path in files.get(name, ()))
+    names += ["the version of cuda-sso" if name == RELEASE else name for name in code]
+    if len(names) > _MOST_CHANGES_NAMED:
+        names[_MOST_CHANGES_NAMED - 1 :] = [f"{len(names) - _MOST_CHANGES_NAMED + 1} more files"]
+    listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    see = f" (see {', '.join(list(paths)[:_MOST_CHANGES_NAMED])})" if paths else ""
+    return f"{listed} {'have' if names[1:] else 'has'} changed{see}"
+
+
+def _is_engine_file(path: str) -> bool:
+    return is_shipped(path) and os.path.basename(os.path.dirname(path)) not in (
+        "objectives",
+        "rules",
+    )
+
+
+def _readable(paths: Iterable[str]) -> list[SourceFile]:
+    files = []
+    for path in sorted(paths):
+        with contextlib.suppress(SettingError):  # nothing compiles from a folder or a picture
+            files.append(read_source(path))
+    return files
+
+
+def _code_of(files: list[SourceFile]) -> Digests:
+    # Python decides values too, and the version stands for it.
+    return {RELEASE: __version__, **code_digests(files)}
 
 
 def _digest(source: Source) -> str:
     if source not in _sources or not _sources[source][0].is_current():
         _sources[source] = FileSet(files_of(source)), short_digest(bare_code(source))
     return _sources[source][1]
-
-
-def _engine_files(subject: str) -> Iterator[tuple[str, str]]:
-    rules = {KERNELS / kind.rule for kind in ALGORITHMS.values()}
-    for folder in _FOLDERS[subject]:
-        for path in sorted((KERNELS / folder).rglob("[!.]*")):
-            if path.suffix in _SUFFIXES and path not in rules and path.parent.name != "rules":
-                yield f"kernels/{path.relative_to(KERNELS)}", str(path)
-    for name in (*_TEMPLATES[subject], "exports.j2"):
-        yield f"templates/{name}", str(TEMPLATES / name)

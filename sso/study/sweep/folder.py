@@ -45,8 +45,25 @@ class Folder:
     def checkpoint_for(self, name: str) -> Path:
         return self._journals / f"{name}.npz"
 
+    def checkpoints(self) -> list[Path]:
+        return sorted(self._journals.glob("[!.]*.npz"))
+
+    @contextmanager
+    def copy_of(self, checkpoint: Path) -> Iterator[Path]:
+        copy = self._journals / f".{os.urandom(8).hex()}.draft"
+        try:
+            try:
+                shutil.copyfile(checkpoint, copy)
+            except FileNotFoundError:
+                raise
+            except OSError as error:
+                raise StudyError(f"cannot copy {checkpoint}: {error.strerror}") from None
+            yield copy
+        finally:
+            copy.unlink(missing_ok=True)
+
     def check(self) -> None:
-        """Refuses one that holds other work, or a later format."""
+        """Refuses a folder that holds other work, or a later format."""
         if self.path.exists() and not self.path.is_dir():
             raise SettingError(f"{self.path} is not a folder")
         if self._journals.is_dir():
@@ -93,7 +110,7 @@ class Folder:
             yield
 
     def take_in(self, journal: Path) -> None:
-        """Copies another folder's. Doing so again replaces the copy."""
+        """Copies another folder's journal. Doing so again replaces the copy."""
         origin = hashlib.sha256(os.fsencode(journal.resolve())).hexdigest()[:8]
         copy = self._journals / f"{journal.stem}-from-{origin}.jsonl"
         try:

@@ -1,8 +1,29 @@
-"""What `sweep` returns."""
+"""What is made from the journals: results.csv, the manifest, `read_cells` and `SweepResult`."""
 
 import datetime
+import json
+import math
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from sso.files import save
 from sso.result import Record
+from sso.study.sweep.factors import RESULT_COLUMNS
+from sso.study.sweep.folder import MANIFEST, RESULTS, Folder
+from sso.study.sweep.journal import FORMAT, OF_EACH_RUN, RELEASE, VERSION, Coverage, JournalIndex
+from sso.study.sweep.plan import Plan
+from sso.study.tables import csv_rows
+from sso.version import __version__
+
+OK, INFEASIBLE, NOT_FINITE, FAILED = STATUSES = "ok", "infeasible", "not finite", "failed"
+
+_OF_THE_CELL = ("cell", "settings", "algorithm", "maximize", "backend", "device", "sources")
 
 
 class SweepResult(Record):
@@ -44,3 +65,119 @@ def _duration(seconds: float) -> str:
     if seconds > 1e8:
         return f"{seconds / 86400 / 365:,.0f} years"
     return str(datetime.timedelta(seconds=round(seconds)))
+
+
+class Run(NamedTuple):
+    """A row of results.csv, after the settings."""
+
+    run: int
+    fun: float | None = None
+    nfev: int | None = None
+    seconds: float | None = None
+    evals_to_target: int | None = None
+    nit: int | None = None
+    violation: float | None = None
+    status: str = FAILED
+    stopped_by: str | None = None
+    device: str | None = None
+    cell: str | None = None
+    error: str | None = None
+
+
+class Counts(NamedTuple):
+    cells: Counter[str]  # finished, failed and pending
+    runs: Counter[str]  # by status
+    first_error: str | None
+
+
+def runs_of(coverage: Coverage, index: JournalIndex) -> Iterator[Run]:
+    for batch, runs in coverage.finished:
+        line = index.fields_of(batch)
+        seconds = float(f"{line['seconds'] / line['runs']:.6g}")
+        for run in runs:
+            at = run - batch.runs.start
+            fun, violation, reached = (line[n][at] for n in ("fun", "violation", "evals_to_target"))
+            status = INFEASIBLE if violation != 0 else OK if math.isfinite(fun) else NOT_FINITE
+            yield Run(
+                run, fun, line["nfev"][at], seconds, None if math.isnan(reached) else int(reached),
+                line["nit"][at], violation, status, line["stopped_by"][at], line["device"],
+                line["cell"],
+            )  # fmt: skip
+    if coverage.failure:
+        line = index.fields_of(coverage.failure)
+        error = " ".join(line["error"].split())
+        for runs in coverage.missing:
+            yield from (Run(run, cell=line["cell"], error=error) for run in runs)
+
+
+def write_results(plan: Plan, folder: Folder) -> Counts:
+    columns = plan.study.columns
+    cells, statuses, first_error = Counter[str](), Counter[str](), None
+    with csv_rows(folder.path / RESULTS) as write:
+        write([*columns, *RESULT_COLUMNS])
+        for cell, coverage in plan.coverages():
+            state = "failed" if coverage.failure else "pending" if coverage.missing else "finished"
+            cells[state] += 1
+            labels = cell.branch.defaults | cell.labels
+            settings = [labels.get(name) for name in columns]
+            for run in runs_of(coverage, plan.index):
+                write([*settings, *run])
+                statuses[run.status] += 1
+                if run.error and not first_error:
+                    first_error = f"{cell}: {run.error}"
+    save(folder.path / MANIFEST, json.dumps(_manifest(plan, cells), indent=1) + "\n")
+    return Counts(cells, statuses, first_error)
+
+
+def _manifest(plan: Plan, cells: Counter[str]) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "cuda-sso": __version__,
+        "cells": dict(cells),
+        "hardware": [{"backend": name, "device": device} for name, device in plan.index.machines],
+        "sources": plan.sources,
+        "kernels": {name: digest for name, digest in plan.code.items() if name != RELEASE},
+        "replays": [each["replay"]["summary"] for each in plan.index.replays],
+    }
+
+
+def read_cells(folder: str | os.PathLike[str], /, **settings: Any) -> Iterator[Record]:
+    """Each cell that has finished runs, or only those with these settings or this `cell`.
+
+    One has `settings`, `runs`, and the fields of a result for each run: `run_x`, `run_fun`,
+    `history` and so on.
+    """
+    place = Folder(folder)
+    place.require_study()
+    with closing(JournalIndex()) as index:
+        index.catch_up(place.journals())
+        for key, runs in index.stored_cells():
+            if (coverage := index.coverage(key, runs)).finished:
+                stored = index.fields_of(coverage.finished[0][0])["settings"] | {"cell": key}
+                if settings.items() <= stored.items():
+                    yield joined(coverage, index)
+
+
+def joined(coverage: Coverage, index: JournalIndex) -> Record:
+    """Runs that were added later lie in lines of their own."""
+    parts = []
+    for batch, runs in coverage.finished:
+        line = index.decoded(batch)
+        own = slice(runs.start - batch.runs.start, runs.stop - batch.runs.start)
+        part = {f"run_{name}": np.array(line[name])[own] for name in OF_EACH_RUN}
+        part["run_fun"] = part["run_fun"].astype(line["dtype"])
+        part |= {"runs": np.array(runs), "run_x": line["run_x"][own]}
+        parts.append((part, line["history"][own], line["history_generations"]))
+    longest = max((sampled for _, _, sampled in parts), key=lambda sampled: sampled[-1])
+    return Record(
+        {name: line[name] for name in _OF_THE_CELL},
+        **{name: np.concatenate([part[name] for part, _, _ in parts]) for name in parts[0][0]},
+        history=np.concatenate([resampled(history, at, longest) for _, history, at in parts]),
+        history_generations=longest,
+    )
+
+
+def resampled(history: NDArray[Any], sampled: NDArray[Any], wanted: NDArray[Any]) -> NDArray[Any]:
+    """A best so far holds until the next sample."""
+    return history[:, np.maximum(np.searchsorted(sampled, wanted, side="right") - 1, 0)]

@@ -1,60 +1,67 @@
-"""A study checked against its folder: what is done, and the orders for the rest."""
+"""A study checked against its folder: what is done, and the work items for the rest."""
 
 import itertools
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import NoReturn
 
 from sso.checkpoint import short_digest
 from sso.checks import LARGEST_SEED, choose_seed, whole_number
-from sso.errors import BackendError, SettingError, SizeError, SsoError
+from sso.errors import BackendError, SettingError, SizeError, SsoError, StudyError
 from sso.runtime.backend import Hardware
 from sso.runtime.device_query import Gpu, find_driver
 from sso.runtime.host import usable_threads
 from sso.study.sweep.calls import Call, CallMaker, check_call
-from sso.study.sweep.cells import Cell
-from sso.study.sweep.changes import check_unchanged
-from sso.study.sweep.fingerprints import engine_digests, source_digests
+from sso.study.sweep.execute import WorkItem
+from sso.study.sweep.factors import MAIN_FACTORS, OF_BOOKKEEPING, Label, as_text, canonical
+from sso.study.sweep.fingerprints import (
+    changed,
+    changed_sources,
+    changes_in_words,
+    installed_code,
+    is_shipped,
+    source_digests,
+    source_files,
+)
 from sso.study.sweep.folder import Folder, Shard
-from sso.study.sweep.journal import Fields
-from sso.study.sweep.ledger import Ledger, Standing
-from sso.study.sweep.orders import Order
-from sso.study.sweep.study import Study
-from sso.version import __version__
+from sso.study.sweep.journal import Coverage, Digests, Fields, JournalIndex, digest_of_code
+from sso.study.sweep.study import Branch, Cell, Study, in_words
 
 MOST_RUNS = 20_000_000  # in all
 
+_MOST_LEVELS_NAMED = 6
+
 
 class Plan:
+    """If the cells are `remote`, they run on a cluster whose hardware is not known here."""
+
     def __init__(
         self, study: Study, folder: Folder | None, shard: Shard | None, remote: bool
     ) -> None:
         self.study, self.folder, self.shard, self._remote = study, folder, shard, remote
-        self.ledger, self._calls = Ledger(), CallMaker()
-        self.engines = engine_digests(study.subject)
-        self.kernels = short_digest(list(self.engines.items()))
-        self.sources: dict[str, str] = {}
+        self.index, self.call_of = JournalIndex(), CallMaker().call_of
+        self.code = installed_code()
+        self.kernels = digest_of_code(self.code)
+        self.sources: Digests = {}
+        self.source_files: dict[str, list[str]] = {}
         self.may_use_gpu = False
         self.seed: int | None = None
-        self.ledger.openings[self.kernels] = self.opening
-
-    @property
-    def opening(self) -> Fields:
-        kernels = {"kernels": self.kernels, "files": self.engines}
-        return {"cuda-sso": __version__, "drawn_seed": self.seed, **kernels}
+        self.place = ""  # the folders whose journals it has read, for messages
 
     @cached_property
-    def cards(self) -> Sequence[Gpu]:
+    def gpus(self) -> Sequence[Gpu]:
         try:
             return find_driver().gpus
         except BackendError:
             return ()
 
     def check(self, others: Sequence[Folder] = ()) -> None:
-        """Of every cell, and of the journals so far. It writes nothing."""
+        """Checks every cell, and the journals so far. It runs nothing and writes nothing."""
         self.runs = _count_runs(self.study)
         folders = [*([self.folder] if self.folder else []), *others]
+        self.place = " or ".join(str(folder.path) for folder in folders)
         for folder in folders:
-            self.ledger.catch_up(folder.journals())
+            self.index.catch_up(folder.journals())
         self.seed = self._draw_seed()
         last_checked = None
         for cell in self.cells():
@@ -67,48 +74,77 @@ class Plan:
                 if isinstance(error, BackendError):
                     error.cause = error.args[0]
                 raise
-            if not self.ledger.expect(cell.position, cell.key, cell.runs, sources):
+            if not self.index.expect(cell.position, cell.key, cell.runs, sources):
                 raise SettingError(
                     f"the study has the cell with {cell} twice; give like-named levels a label"
                 )
-        self.check_journals(folders)
+        self.check_journals()
 
-    def check_journals(self, folders: Sequence[Folder]) -> None:
-        for folder in folders:
-            self.ledger.catch_up(folder.journals())
-        place = " or ".join(str(folder.path) for folder in folders)
-        check_unchanged(self.study, self.seed, self.ledger, place)
+    def check_journals(self) -> None:
+        """Refuses finished cells whose settings or inputs have changed. Failed ones may change."""
+        if self.folder:
+            self.index.catch_up(self.folder.journals())
+        if line := self.index.first_finished("position is null"):
+            self.refuse(self._why_gone(line))
+        if line := self.index.first_finished("lines.stop > cells.stop"):
+            runs = "select first, stop from cells where key = ?"
+            first, stop = self.index.query(runs, line["cell"]).fetchone()
+            had = line["first_run"] + line["runs"]
+            self.refuse(f"runs was at least {had - first}, and is now {stop - first}")
+        for _, then, now in self.index.origins():
+            for name in changed_sources(then, now):
+                # A release may change a shipped file without changing values, so a replay decides.
+                if not any(map(is_shipped, self.source_files.get(name, ()))):
+                    self.refuse(changes_in_words([], [name], self.source_files))
+
+    def refuse(self, cause: str) -> NoReturn:
+        raise StudyError(
+            f"{self.place} holds results that this study would not give: {cause}. Undo that, or "
+            "choose another folder. Levels and runs may be added"
+        ) from None
 
     def cells(self) -> Iterator[Cell]:
         return self.study.cells(self.seed)
 
-    def standings(self, own: bool = False) -> Iterator[tuple[Cell, Standing]]:
+    def coverages(self, own: bool = False) -> Iterator[tuple[Cell, Coverage]]:
         for cell in self.cells():
             if not (own and self.shard) or self.shard.takes(cell.position):
-                yield cell, self.ledger.standing(cell.key, cell.runs)
+                yield cell, self.index.coverage(cell.key, cell.runs)
 
     def pending(self) -> Iterator[tuple[Cell, range]]:
         """Cells that failed before come last, so that they cannot hold up the others."""
-        retried = self.ledger.query("select 1 from lines where failed limit 1").fetchone()
-        last_line = self.ledger.query("select max(rowid) from lines").fetchone()[0]
+        retried = self.index.query("select 1 from lines where failed limit 1").fetchone()
+        last_line = self.index.query("select max(rowid) from lines").fetchone()[0]
         failed_before = "select 1 from lines where key = ? and failed and rowid <= ?"
         for retrying in (False, True) if retried else (False,):
-            for cell, standing in self.standings(own=True):
-                failed = (
-                    retried and self.ledger.query(failed_before, cell.key, last_line).fetchone()
-                )
+            for cell, coverage in self.coverages(own=True):
+                failed = retried and self.index.query(failed_before, cell.key, last_line).fetchone()
                 if bool(failed) == retrying:
-                    yield from zip(itertools.repeat(cell), standing.missing)
+                    yield from zip(itertools.repeat(cell), coverage.missing)
 
-    def order_for(self, cell: Cell, runs: range) -> Order:
-        call, key = self._calls.call_of(cell), cell.key
+    def work_item(self, cell: Cell, runs: range) -> WorkItem:
+        call, key = self.call_of(cell), cell.key
         call.keywords.update(first_run=runs.start, runs=len(runs))
         fields = {"cell": key, "settings": cell.labels, "first_run": runs.start, "runs": len(runs)}
-        fields |= {"kernels": self.kernels, "sources": self.ledger.expected_sources(key)}
+        fields["sources"] = self.index.expected_sources(key)
         if call.keywords.pop("checkpoint", None) and self.folder:
-            name = short_digest(key, runs, self.kernels, fields["sources"])
-            call.keywords["checkpoint"] = self.folder.checkpoint_for(name)
-        return Order(call, fields, self.engines)
+            name = checkpoint_prefix(cell, runs), short_digest(fields["sources"]), self.kernels
+            call.keywords["checkpoint"] = self.folder.checkpoint_for("-".join(name))
+        return WorkItem(call, fields, self.code)
+
+    def _why_gone(self, line: Fields) -> str:
+        """How the nearest cells of the study differ from a stored one."""
+        branches = self.study.branches(self.seed)
+        differences = (list(_differences(line["settings"], each)) for each in branches)
+        nearest = min(
+            differences, key=lambda found: (sum(n in MAIN_FACTORS for n, _ in found), len(found))
+        )
+        if nearest:
+            return ", and ".join(words for _, words in nearest)
+        cause = f"the cell with {in_words(line['settings'])} has other defaults now"
+        if sources := changed(line["sources"], self.sources):
+            return f"{changes_in_words([], sources, self.source_files)}, and {cause}"
+        return cause
 
     def _draw_seed(self) -> int | None:
         """For cells with none. It is drawn once, and the journal then has it."""
@@ -116,28 +152,35 @@ class Plan:
             return None
         if self.shard:
             raise SettingError("shards must agree on their seed; set seed in the study")
-        return choose_seed(None, self.ledger.drawn_seed)
+        return choose_seed(None, self.index.drawn_seed)
 
-    def _check(self, cell: Cell) -> dict[str, str]:
-        call = self._calls.call_of(cell)
+    def _check(self, cell: Cell) -> Digests:
+        call = self.call_of(cell)
         check_call(call, self._hardware_for(call))
         if call.get("checkpoint") and self._remote:
             raise SettingError(
                 "a cluster's workers cannot reach the folder; leave checkpoint unset"
             )
         self.may_use_gpu |= call.may_use_gpu
-        self.sources |= (sources := source_digests(call))
+        sources = source_digests(call)
+        if not sources.items() <= self.sources.items():
+            self.sources |= sources
+            self.source_files |= source_files(call)
         return sources
 
     def _hardware_for(self, call: Call) -> Hardware | None:
-        """That "auto" would take, unless it is a cluster's."""
+        """The hardware that "auto" would take, unless it is a cluster's."""
         if self._remote or not call.may_use_gpu:
             return None
         if not isinstance(backend := call.get("backend"), str):
             return getattr(backend, "hardware", None)
-        if backend == "cuda" and not self.cards:
+        if backend == "cuda" and not self.gpus:
             find_driver()  # it says why
-        return self.cards[0].hardware if self.cards else Hardware(1, usable_threads())
+        return self.gpus[0].hardware if self.gpus else Hardware(1, usable_threads())
+
+
+def checkpoint_prefix(cell: Cell, runs: range) -> str:
+    return short_digest(cell.key, runs)
 
 
 def _count_runs(study: Study) -> int:
@@ -148,3 +191,15 @@ def _count_runs(study: Study) -> int:
     if total > MOST_RUNS:
         raise SizeError(f"a study may have {MOST_RUNS:,} runs in all, and this has {total:,}")
     return total
+
+
+def _differences(stored: dict[str, Label], branch: Branch) -> Iterator[tuple[str, str]]:
+    for name in dict.fromkeys([*stored, *branch.levels]):
+        default = branch.defaults.get(name)
+        then = canonical(stored.get(name, default))
+        now = [level.label for level in branch.levels.get(name, ())] or [default]
+        if name not in OF_BOOKKEEPING and then not in map(canonical, now):
+            shown = ", ".join(map(as_text, now[:_MOST_LEVELS_NAMED]))
+            more = ", ..." if len(now) > _MOST_LEVELS_NAMED else ""
+            is_now = "no longer there" if name in MAIN_FACTORS else f"now {shown}{more}"
+            yield name, f"{name} was {as_text(then)}, and is {is_now}"

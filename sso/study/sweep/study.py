@@ -1,32 +1,107 @@
-"""A study: settings, of which each list is a factor."""
+"""A study: settings, of which each list is a factor. A cell is one combination of levels."""
 
+import hashlib
 import itertools
+import json
 import math
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from sso.checks import one_of
 from sso.continuous.algorithms import ALGORITHMS
 from sso.continuous.multiswarm import SWARMS
-from sso.discrete.solvers import SEARCHES
+from sso.discrete.request import SEARCHES
 from sso.errors import SettingError, SizeError
 from sso.stopping import DEFAULT_GENERATIONS
-from sso.study.sweep.cells import Branch, Cell
-from sso.study.sweep.heads import heads_of
-from sso.study.sweep.keywords import (
+from sso.study import inputs
+from sso.study.inputs import read_study_file
+from sso.study.sweep import factors
+from sso.study.sweep.factors import (
     FUNCTIONS,
-    HEADS,
+    MAIN_FACTORS,
+    MOST_CELLS,
     OF_BOOKKEEPING,
     OF_REPEATS,
     OF_THE_PROBLEM,
+    Label,
+    Level,
+    LevelMaker,
+    MainLevel,
+    as_text,
+    canonical,
     keyword_defaults,
+    label_of,
+    main_levels,
 )
-from sso.study.sweep.levels import MOST_CELLS, Level, LevelMaker, canonical, label_of
-from sso.study.sweep.study_file import read_study_file
 
 MOST_BRANCHES = 20_000
+
+# Studies that version 0.1.0 pickled have their classes in these modules.
+sys.modules["sso.study.sweep.heads"] = sys.modules["sso.study.sweep.levels"] = factors
+sys.modules["sso.study.python_files"] = inputs
+
+
+class Branch(NamedTuple):
+    """All the cells that have one level of each main factor."""
+
+    subject: str  # "objective" or "problem"
+    mains: dict[str, MainLevel]
+    levels: dict[str, Sequence[Level]]  # the last changes fastest
+    defaults: dict[str, Label]
+
+    @property
+    def size(self) -> int:
+        return math.prod(map(len, self.levels.values()))
+
+    def combinations(self) -> Iterator[dict[str, Level]]:
+        for number in range(self.size):
+            chosen = {}
+            for name, levels in reversed(self.levels.items()):
+                number, index = divmod(number, len(levels))
+                chosen[name] = levels[index]
+            yield dict(reversed(chosen.items()))
+
+
+class Cell(NamedTuple):
+    """One level of every factor. Its runs are one call of `minimize` or of `solve`."""
+
+    position: int
+    branch: Branch
+    levels: dict[str, Level]
+
+    def value(self, name: str, default: Any = None) -> Any:
+        return self.levels[name].value if name in self.levels else default
+
+    @property
+    def labels(self) -> dict[str, Label]:
+        return {name: level.label for name, level in self.levels.items()}
+
+    @property
+    def runs(self) -> range:
+        first = self.value("first_run", 0)
+        return range(first, first + self.value("runs", 1))
+
+    @property
+    def key(self) -> str:
+        """Defaults are left out, so naming one is no change, nor is a later version's setting."""
+        labels = {name: canonical(level.label) for name, level in self.levels.items()}
+        deciding = {
+            name: label
+            for name, label in labels.items()
+            if name not in OF_BOOKKEEPING and label != self.branch.defaults.get(name)
+        }
+        return hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()[:20]
+
+    def __str__(self) -> str:
+        return in_words(self.labels)
+
+
+def in_words(labels: dict[str, Label]) -> str:
+    shown = ((name, label) for name, label in labels.items() if label is not None)
+    return ", ".join(f"{name} {as_text(label)}" for name, label in shown)
 
 
 class Study:
@@ -47,18 +122,20 @@ class Study:
         self.python_files = self._maker.python_files
 
         given = {
-            name: settings.pop(name) for name in HEADS if name in settings.keys() & self._keywords
+            name: settings.pop(name)
+            for name in MAIN_FACTORS
+            if name in settings.keys() & self._keywords
         }
         given.setdefault("algorithm", self._keywords["algorithm"])
-        self._heads = {
-            name: list(heads_of(name, given[name], self.subject, self._maker))
-            for name in HEADS
+        self._factors = {
+            name: list(main_levels(name, given[name], self.subject, self._maker))
+            for name in MAIN_FACTORS
             if name in given
         }
-        if (count := math.prod(map(len, self._heads.values()))) > MOST_BRANCHES:
+        if (count := math.prod(map(len, self._factors.values()))) > MOST_BRANCHES:
             raise SizeError(
-                f"a study may have {MOST_BRANCHES:,} combinations of {' and '.join(self._heads)}, "
-                f"and this has {count:,}"
+                f"a study may have {MOST_BRANCHES:,} combinations of "
+                f"{' and '.join(self._factors)}, and this has {count:,}"
             )
         self._common = self._share_out(settings)
         self.size = sum(branch.size for branch in self.branches())
@@ -69,6 +146,11 @@ class Study:
     def load(cls, path: str | os.PathLike[str]) -> "Study":
         """From a TOML file."""
         return cls(Path(path).parent, **read_study_file(Path(path)))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_heads" in state:  # as version 0.1.0 pickled it
+            state["_factors"] = state.pop("_heads")
+        vars(self).update(state)
 
     def __len__(self) -> int:
         return self.size
@@ -84,20 +166,20 @@ class Study:
 
     def branches(self, seed: int | None = None) -> Iterator[Branch]:
         """`seed` is for those that have none."""
-        for combination in itertools.product(*self._heads.values()):
-            heads = dict(zip(self._heads, combination, strict=True))
-            levels: dict[str, Sequence[Level]] = {name: [h.level] for name, h in heads.items()}
+        for combination in itertools.product(*self._factors.values()):
+            mains = dict(zip(self._factors, combination, strict=True))
+            levels: dict[str, Sequence[Level]] = {name: [h.level] for name, h in mains.items()}
             defaults, given = dict(self._defaults), dict(self._common)
-            for head in combination:
-                defaults |= {name: canonical(label_of(v)) for name, v in head.defaults.items()}
-                given |= head.levels
+            for main in combination:
+                defaults |= {name: canonical(label_of(v)) for name, v in main.defaults.items()}
+                given |= main.levels
             levels |= {name: each for name, each in given.items() if name in defaults}
             if "seed" not in levels or levels["seed"] == [Level(None, None)]:
                 levels["seed"] = [Level(seed, seed)]
             if self.subject == "objective" and not levels.keys() & {"max_evals", "max_time"}:
                 defaults["generations"] = DEFAULT_GENERATIONS
             in_order = {name: levels[name] for name in sorted(levels, key=_order)}
-            yield Branch(self.subject, heads, in_order, defaults)
+            yield Branch(self.subject, mains, in_order, defaults)
 
     def cells(self, seed: int | None = None) -> Iterator[Cell]:
         positions = itertools.count()
@@ -106,29 +188,29 @@ class Study:
                 yield Cell(next(positions), branch, levels)
 
     def _share_out(self, settings: dict[str, Any]) -> dict[str, Sequence[Level]]:
-        """Gives each table to its heads, and returns the settings of all."""
-        heads = [head for each in self._heads.values() for head in each]
-        known = [*self._keywords, *dict.fromkeys(name for head in heads for name in head.fields)]
+        """Gives each table to the main levels of its name, and returns the common settings."""
+        mains = [main for each in self._factors.values() for main in each]
+        known = [*self._keywords, *dict.fromkeys(name for main in mains for name in main.fields)]
         tables = {
             name: table
             for name, table in settings.items()
             if isinstance(table, Mapping) and name not in known
         }
-        names = sorted({name for head in heads for name in head.names} - {"None"})
+        names = sorted({name for main in mains for name in main.names} - {"None"})
         for name in tables.keys() - set(names):
             if name in (*ALGORITHMS, *SEARCHES, *SWARMS):
                 raise SettingError(f"[{name}] has settings, but the study has no level {name}")
             one_of("table", name, [*names, *known])
-        for kind, its_heads in self._heads.items():
+        for kind, its_levels in self._factors.items():
             # What another level of the same factor has is of no use in this one's table.
-            others = {name for head in its_heads for name in head.fields}
-            for head in its_heads:
-                own = [table for name, table in tables.items() if name in head.names]
-                allowed = [name for name in known if name not in others or name in head.fields]
-                for table in (*own, head.given):
-                    renamed = {head.setting_for(key): value for key, value in table.items()}
-                    where = f"setting of the {kind} {head.level.label}:"
-                    head.levels.update(self._levels_of(renamed, allowed, where))
+            others = {name for main in its_levels for name in main.fields}
+            for main in its_levels:
+                own = [table for name, table in tables.items() if name in main.names]
+                allowed = [name for name in known if name not in others or name in main.fields]
+                for table in (*own, main.given):
+                    renamed = {main.setting_for(key): value for key, value in table.items()}
+                    where = f"setting of the {kind} {main.level.label}:"
+                    main.levels.update(self._levels_of(renamed, allowed, where))
         common = {name: value for name, value in settings.items() if name not in tables}
         return self._levels_of(common, known, "setting")
 
@@ -137,7 +219,7 @@ class Study:
     ) -> dict[str, Sequence[Level]]:
         levels = {}
         for name, given in settings.items():
-            if name in HEADS:
+            if name in MAIN_FACTORS:
                 raise SettingError(
                     f"{name} belongs above the first table"
                     if name in known
@@ -151,8 +233,8 @@ class Study:
 
 def _order(name: str) -> int:
     """Cells that share an instance or a compile are neighbours."""
-    if name in OF_THE_PROBLEM or name in HEADS:
-        return 0 if name in FUNCTIONS else 2 if name in HEADS else 1
+    if name in OF_THE_PROBLEM or name in MAIN_FACTORS:
+        return 0 if name in FUNCTIONS else 2 if name in MAIN_FACTORS else 1
     return 4 + OF_REPEATS.index(name) if name in OF_REPEATS else 3
 
 

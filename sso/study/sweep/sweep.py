@@ -4,27 +4,45 @@ import os
 import re
 import signal
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cache
+from itertools import islice
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from sso.checks import flag, whole_number
 from sso.driver import Terminated, raise_terminated
 from sso.errors import SettingError, SettingTypeError, StudyError
-from sso.study.sweep.estimate import estimate_seconds
+from sso.files import save
+from sso.study.inputs import modules_beside
+from sso.study.sweep.calls import check_call
+from sso.study.sweep.execute import LocalRunner, Run, WorkItem
 from sso.study.sweep.folder import REPORT, RESULTS, Folder, Shard
-from sso.study.sweep.outcome import SweepResult
+from sso.study.sweep.journal import Fields, Journal, fields_of
+from sso.study.sweep.outcome import Counts, SweepResult, write_results
 from sso.study.sweep.plan import Plan
-from sso.study.sweep.running import compute, publish
+from sso.study.sweep.replay import Changes, adopt_checkpoints, replay_changed_cells
 from sso.study.sweep.study import Study
-from sso.study.sweep.workers import (
-    MOST_WORKERS,
-    import_distributed,
-)
 
 PathLike = str | os.PathLike[str]
+
+MOST_WORKERS = 256
+
+_LEAST_SECONDS_BETWEEN_RESULTS = 2
+_SHARE_FOR_RESULTS = 0.05  # of the time, while the sweep runs
+_OUTDATED = "# Study\n\nIt has changed. The next sweep to end reports again.\n"
+
+# For a dry run's estimate.
+_MOST_SAMPLES = 16
+_SECONDS_FOR_A_SAMPLE = 0.1
+_SECONDS_FOR_ALL = 20
+_SECONDS_OF_BOOKKEEPING = 1e-3
 
 
 def sweep(
@@ -61,6 +79,8 @@ def sweep(
     if workers is not None:
         workers = whole_number("workers", workers, 1, MOST_WORKERS)
     if workers or scheduler is not None:
+        from sso.study.sweep.dask import import_distributed
+
         import_distributed()
     if out is None and not dry_run:
         raise SettingError("a sweep needs a folder to write; name one as out (--out DIR)")
@@ -76,27 +96,38 @@ def sweep(
         stack.enter_context(_hearing_sigterm())
         stack.enter_context(_explaining_the_index())
         plan = Plan(study, folder, _as_shard(shard), remote=scheduler is not None)
-        stack.callback(plan.ledger.close)
+        stack.callback(plan.index.close)
         plan.check(others)
         result = SweepResult(cells=len(study), runs=plan.runs, dry_run=dry_run)
         if dry_run or folder is None:
+            with _runner(plan, workers, scheduler) as run:
+                replay_changed_cells(plan, run)
             count = sum(1 for _ in plan.pending())
-            return SweepResult(
-                result, pending=count, estimated_seconds=estimate_seconds(plan, count)
-            )
+            estimate = _estimate_seconds(plan, count)
+            return SweepResult(result, pending=count, estimated_seconds=estimate)
 
         stack.enter_context(folder.held(plan.shard))
-        for journal in (journal for other in others for journal in other.journals()):
-            folder.take_in(journal)
-        plan.check_journals([folder])  # another sweep may have ended since
+        plan.check_journals()  # another sweep may have ended since
         try:
-            computed = compute(plan, folder, workers, scheduler, progress)
+            with (
+                closing(Journal(folder.journal_for(plan.shard), plan.seed)) as journal,
+                _runner(plan, workers, scheduler) as run,
+            ):
+                record = replay_changed_cells(plan, run)
+                for path in (path for other in others for path in other.journals()):
+                    folder.take_in(path)
+                if record:
+                    journal.append(record)
+                plan.check_journals()
+                adopt_checkpoints(plan, folder, run)
+                computed = _compute(plan, folder, journal, run, progress)
         except KeyboardInterrupt:
-            publish(plan, folder, report=False)
+            with suppress(StudyError):  # as when the replay is what was interrupted
+                _publish(plan, folder, report=False)
             raise
-        tally, has_report = publish(plan, folder, report)
-    result |= {name: tally.cells[name] for name in ("finished", "failed", "pending")}
-    result.update(computed=computed, statuses=dict(tally.runs), first_error=tally.first_error)
+        counts, has_report = _publish(plan, folder, report)
+    result |= {name: counts.cells[name] for name in ("finished", "failed", "pending")}
+    result.update(computed=computed, statuses=dict(counts.runs), first_error=counts.first_error)
     result.results = str(folder.path / RESULTS)
     result.report = str(folder.path / REPORT) if has_report else None
     result.seconds = time.perf_counter() - started
@@ -153,3 +184,114 @@ def _explaining_the_index() -> Iterator[None]:
             f"cannot write the study's temporary index: {error}. Finished cells are kept; make "
             "room in TMPDIR, and the same command goes on"
         ) from None
+
+
+def _compute(plan: Plan, folder: Folder, journal: Journal, run: Run, progress: bool) -> int:
+    """Runs what is pending, publishes the results as they come, and gives the number of items."""
+    count = sum(1 for _ in plan.pending())
+    if count == 0:
+        return 0
+    from tqdm import tqdm
+
+    if (folder.path / REPORT).exists():
+        save(folder.path / REPORT, _OUTDATED)
+    if "checkpoint" in {name for branch in plan.study.branches() for name in branch.levels}:
+        journal.declare(plan.code)  # a checkpoint's name stands for it
+    shown = progress and sys.stderr is not None and sys.stderr.isatty()
+    due = time.monotonic() + _LEAST_SECONDS_BETWEEN_RESULTS
+    with closing(run(plan.work_item(cell, runs) for cell, runs in plan.pending())) as done:
+        for item, entry in tqdm(done, total=count, unit=" cells", leave=False) if shown else done:
+            journal.append(entry)
+            checkpoint = item.call.get("checkpoint")
+            if isinstance(checkpoint, Path) and "error" not in fields_of(entry.line):
+                checkpoint.unlink(missing_ok=True)
+            if (now := time.monotonic()) >= due:
+                _publish(plan, folder, report=False)
+                pause = (time.monotonic() - now) / _SHARE_FOR_RESULTS
+                due = now + max(_LEAST_SECONDS_BETWEEN_RESULTS, pause)
+    return count
+
+
+@contextmanager
+def _runner(plan: Plan, workers: int | None, scheduler: Any) -> Iterator[Run]:
+    """A cluster is started or joined only when there is something to run."""
+    if not workers and scheduler is None:
+        with closing(LocalRunner()) as local:
+            yield local.run
+        return
+    from sso.study.sweep import dask
+
+    @cache
+    def client() -> Any:
+        if workers:
+            count = max(1, sum(1 for _ in islice(plan.pending(), workers)))
+            environments = dask.worker_environments(
+                count, len(plan.gpus) if plan.may_use_gpu else 0
+            )
+            return stack.enter_context(dask.local_cluster(environments))
+        if isinstance(scheduler, dask.import_distributed().Client):
+            return scheduler
+        return stack.enter_context(dask.joined_cluster(scheduler))
+
+    modules = (each for file in plan.study.python_files.values() for each in modules_beside(file))
+    with dask.pickled_by_value(modules), ExitStack() as stack:
+        yield lambda items: dask.run_on(client(), items)
+
+
+def _publish(plan: Plan, folder: Folder, report: bool) -> tuple[Counts, bool]:
+    """Writes the results from the journals of all shards, and says whether it wrote a report."""
+    with folder.writing_results():
+        plan.check_journals()
+        if (changes := Changes(plan)).need_replay:
+            raise StudyError(
+                f"another shard has added cells to {folder.path} with other code: {changes}. "
+                "Finished cells are kept, and the same command replays those and goes on"
+            )
+        counts = write_results(plan, folder)
+        if report and not counts.cells["pending"]:
+            # SciPy takes a second to import.
+            from sso.study.sweep.report import write_report
+
+            write_report(plan, folder, counts)
+            return counts, True
+    return counts, False
+
+
+def _estimate_seconds(plan: Plan, count: int) -> float | None:
+    """From the beginnings of a few cells, without compiles. None if none of those would run."""
+    if count == 0:
+        return 0.0
+    # One from each of as many stretches, since neighbours are alike.
+    edges = np.linspace(0, count, min(count, _MOST_SAMPLES) + 1).astype(int)
+    generator = np.random.default_rng(0)
+    chosen = set(generator.integers(edges[:-1], edges[1:]).tolist())
+    items = [plan.work_item(*each) for k, each in enumerate(plan.pending()) if k in chosen]
+    items = [items[k] for k in generator.permutation(len(items))]
+
+    # Each runs twice, since a first call also loads and plans.
+    trials = (_shortened(item) for item in items for _ in range(2))
+    times, deadline = [], None
+    with closing(LocalRunner()) as local, closing(local.run(trials)) as done:
+        for item, _, (_, entry) in zip(items, done, done, strict=False):
+            if "error" not in (found := fields_of(entry.line)):
+                times.append(_whole_seconds(item, found))
+            deadline = deadline or time.monotonic() + _SECONDS_FOR_ALL
+            if time.monotonic() > deadline:
+                break
+    return count * (float(np.mean(times)) + _SECONDS_OF_BOOKKEEPING) if times else None
+
+
+def _shortened(item: WorkItem) -> WorkItem:
+    seconds = min(item.call.get("max_time") or np.inf, _SECONDS_FOR_A_SAMPLE)
+    return item._replace(call=item.call.shortened(seconds))
+
+
+def _whole_seconds(item: WorkItem, trial: Fields) -> float:
+    if "max_time" not in trial["stopped_by"]:
+        return float(trial["seconds"])
+    stopping = check_call(item.call.replacing(checkpoint=None), None)
+    share = max(
+        (max(trial["nit"]) + 1) / (stopping.generations + 1),
+        max(trial["nfev"]) / (stopping.max_evals or np.inf),
+    )
+    return float(min(trial["seconds"] / share, stopping.max_time or np.inf))

@@ -11,10 +11,9 @@ from sso.result import Result
 from sso.study.plots import shared_legend
 from sso.study.report import Section
 from sso.study.statistics import Values
+from sso.study.sweep.outcome import joined, resampled
 from sso.study.sweep.plan import Plan
-from sso.study.sweep.report.comparison import Ranking
-from sso.study.sweep.report.groups import Group, Groups
-from sso.study.sweep.stored import joined, resampled
+from sso.study.sweep.report.statistics import Group, Groups, Ranking
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -72,11 +71,11 @@ def charts_section(plan: Plan, groups: Groups, ranking: Ranking) -> Section:
 def _curves(plan: Plan, groups: Groups, problem: str, variant: str) -> Result:
     parts: list[tuple[Values, Values]] = []
     room, maximize = _MOST_RUNS_IN_A_CURVE, False
-    for standing, _ in groups.standings(problem, variant):
+    for coverage, _ in groups.coverages(problem, variant):
         if room <= 0:
             break
-        if standing.finished:
-            cell = joined(standing, plan.ledger)
+        if coverage.finished:
+            cell = joined(coverage, plan.index)
             effort, maximize = cell.history_generations.astype(np.float64), cell.maximize
             if plan.study.subject == "objective":
                 effort = (effort + 1) * (cell.run_nfev[0] / (cell.run_nit[0] + 1))

@@ -7,14 +7,22 @@ import psutil
 import pytest
 
 import sso
-from sso.study.python_files import modules_beside
-from sso.study.sweep import workers
-from sso.study.sweep.journal import head_of
-from sso.study.sweep.orders import carry_out
-from sso.study.sweep.parcels import pack, sent_whole, unpack
+from sso.study.inputs import modules_beside
+from sso.study.sweep import dask, fingerprints
+from sso.study.sweep.dask import pack, pickled_by_value, unpack
+from sso.study.sweep.execute import run_item
+from sso.study.sweep.journal import fields_of
 from sso.study.sweep.plan import Plan
 from tests.support.common import write_objective
-from tests.support.studies import TINY, hooked_study, quickly, rows_of, values_of, write_study
+from tests.support.studies import (
+    TINY,
+    hooked_study,
+    quickly,
+    replays_of,
+    rows_of,
+    values_of,
+    write_study,
+)
 
 pytestmark = pytest.mark.lightly_optimised
 
@@ -25,17 +33,23 @@ def listening():
     return {each.laddr for each in connections if each.status == psutil.CONN_LISTEN}
 
 
-def test_a_scheduler_that_loses_a_worker_gives_a_serial_studys_values(tmp_path):
+def test_a_scheduler_that_loses_a_worker_gives_a_serial_studys_values(tmp_path, monkeypatch):
     pytest.importorskip("distributed")
     study = hooked_study(tmp_path, seed=list(range(24)))
     quickly(study, tmp_path / "serial")
     hook = {"HOOK": f"9 3 {signal.SIGKILL:d} {tmp_path}/killed"}
     ports, environment = listening(), dict(os.environ)
-    with workers.local_cluster([hook, hook]) as client:
+    with dask.local_cluster([hook, hook]) as client:
         assert {address.ip for address in listening() - ports} == {"127.0.0.1"}
         processes = set(client.run(os.getpid).values())
         assert len(processes - {os.getpid()}) == 2
         found = quickly(study, tmp_path / "out", scheduler=client.scheduler.address)
+        with monkeypatch.context() as patch:  # the cluster replays what another version computed
+            patch.setattr(fingerprints, "__version__", "0.0.1")
+            patch.setattr(fingerprints, "_compiled", {})
+            quickly(TINY, tmp_path / "old")
+        assert quickly(TINY, tmp_path / "old", scheduler=client).computed == 0
+    assert len(replays_of(tmp_path / "old")) == 1
     assert int((tmp_path / "killed").read_text()) in processes
     assert (found.finished, found.failed) == (24, 0)
     assert values_of(tmp_path / "out") == values_of(tmp_path / "serial")
@@ -52,7 +66,7 @@ def test_a_cell_that_kills_every_worker_fails_alone(hard_working_backend, tmp_pa
     assert [row["status"] for row in rows_of(tmp_path / "out")][::2] == ["ok", "failed", "ok"]
 
 
-def test_a_parcel_needs_none_of_the_users_files(tmp_path, monkeypatch):
+def test_a_payload_needs_none_of_the_users_files(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     home = tmp_path / "home"
     (home / "cuda").mkdir(parents=True)
@@ -67,21 +81,31 @@ def test_a_parcel_needs_none_of_the_users_files(tmp_path, monkeypatch):
     study = sso.Study.load(write_study(home, TINY | own))
     plan = Plan(study, None, None, remote=True)
     plan.check()
-    with sent_whole(modules_beside(*study.python_files.values())):
-        parcel = pack([plan.order_for(*each) for each in plan.pending()])
-    plan.ledger.close()
+    with pickled_by_value(modules_beside(*study.python_files.values())):
+        payload = pack([plan.work_item(*each) for each in plan.pending()])
+    plan.index.close()
     shutil.rmtree(home)
     del sys.modules["sweep_helper"]
-    line = head_of(carry_out(*unpack(parcel)))
+    line = fields_of(run_item(*unpack(payload)).line)
     assert (line["fun"], line["nit"]) == ([9, 9], [2, 2])
 
 
-def test_workers_share_the_cards_and_threads_that_we_may_use(monkeypatch):
-    monkeypatch.setattr(workers, "usable_threads", lambda: 7)
+def test_a_worker_with_other_kernels_is_refused():
+    plan = Plan(sso.Study(**TINY), None, None, remote=True)
+    plan.check()
+    item = plan.work_item(*next(plan.pending()))
+    plan.index.close()
+    other = item._replace(code=item.code | {"kernels/common/philox.cuh": "another digest"})
+    with pytest.raises(sso.StudyError, match=r"philox\.cuh has changed.*a worker has another"):
+        run_item(*unpack(pack([other])))
+
+
+def test_workers_share_the_gpus_and_threads_that_we_may_use(monkeypatch):
+    monkeypatch.setattr(dask, "usable_threads", lambda: 7)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5, GPU-abc")
-    assert workers.worker_environments(3, cards=0) == [{"OMP_NUM_THREADS": "2"}] * 3
+    assert dask.worker_environments(3, gpus=0) == [{"OMP_NUM_THREADS": "2"}] * 3
     with pytest.warns(sso.StudyWarning, match="starting 2"):
-        found = workers.worker_environments(3, cards=2)
+        found = dask.worker_environments(3, gpus=2)
     assert [list(each.values()) for each in found] == [["3", "5"], ["3", "GPU-abc"]]
 
 

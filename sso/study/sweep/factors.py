@@ -1,10 +1,17 @@
-"""A level: one value of a setting, with the label that stands for it in tables and records."""
+"""A study's factors and their levels.
+
+A factor is a setting with a list of values, and each value is a level. The levels of the main
+factors (objective, problem, algorithm and swarms) bring settings of their own, such as SSO's `cw`.
+"""
 
 import ast
+import dataclasses
+import glob
+import inspect
 import json
 import os
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,26 +19,67 @@ import numpy as np
 
 from sso.checkpoint import short_digest
 from sso.checks import whole_number
+from sso.continuous.algorithms import ALGORITHMS, Algorithm, Rule, as_algorithm
 from sso.continuous.identity import lasting_fingerprint
+from sso.continuous.minimize import minimize
+from sso.continuous.multiswarm import SWARMS, Swarms, as_swarms
+from sso.discrete.algorithms import Solver
+from sso.discrete.request import SEARCHES, as_search
+from sso.discrete.solve import solve
 from sso.errors import SettingError, SizeError
 from sso.runtime.sources import is_source_path, is_source_text
-from sso.study.data_files import read_array
-from sso.study.python_files import (
+from sso.study.inputs import (
     PythonFile,
     modules_beside,
     names_python_object,
+    read_array,
     run_python_file,
     split_reference,
 )
-from sso.study.sweep.keywords import OF_ARRAYS, OF_PAIRS
+
+# A study has one of these, and that decides which function it calls.
+FUNCTIONS: dict[str, Callable[..., Any]] = {"objective": minimize, "problem": solve}
+
+# Each level of these may have settings of its own.
+MAIN_FACTORS = ("objective", "problem", "algorithm", "swarms")
+# For these, a list is one value and not a factor.
+OF_ARRAYS = ("bounds", "x0", "integrality", "args", "constraints")
+OF_PAIRS = ("mutation", "tenure")
+# These make another problem, whose values cannot be compared with this one's.
+OF_THE_PROBLEM = (
+    *("objective", "problem", "index", "n", "dim", "bounds", "shift", "args", "integrality"),
+    *("constraints", "equality_tol", "maximize", "floor"),
+)
+OF_REPEATS = ("first_run", "seed")
+# These may change while a cell stays the same.
+OF_BOOKKEEPING = ("runs", "checkpoint", "checkpoint_every", "progress")
+
+# What `load` and `CustomProblem` take.
+OF_INSTANCES = {"index": 0, "n": None, "args": (), "bounds": None, "dtype": None, "floor": None}
+
+RESULT_COLUMNS = (
+    *("run", "fun", "nfev", "seconds", "evals_to_target", "nit", "violation", "status"),
+    *("stopped_by", "device", "cell", "error"),
+)
 
 MOST_CELLS = 1_000_000
 _LONGEST_LABEL = 80
 
 Label = str | int | float | bool | None
 
+_SHIPPED = (*ALGORITHMS.values(), *SEARCHES.values(), *SWARMS.values())
+
+
+@cache
+def keyword_defaults(subject: str) -> dict[str, Any]:
+    parameters = inspect.signature(FUNCTIONS[subject]).parameters.values()
+    defaults = {each.name: each.default for each in parameters if each.kind != each.VAR_KEYWORD}
+    return defaults | {subject: None} | (OF_INSTANCES if subject == "problem" else {})
+
 
 class Level(NamedTuple):
+    """One value of a setting, with the label that stands for it in tables and records."""
+
     label: Label
     value: Any
     digest: str | None = None  # of data or Python code that the label only names
@@ -51,7 +99,7 @@ class Numbers(Sequence[Level]):
 
 
 def values_of(name: str, given: Any) -> Sequence[Any]:
-    """One for each level."""
+    """The value of each level that a setting is given."""
     if isinstance(given, Mapping) and set(given) == {"from", "to"}:
         first, last = (whole_number(f"{name}.{end}", given[end], 0) for end in ("from", "to"))
         given = range(first, last + 1)
@@ -167,3 +215,94 @@ class LevelMaker:
 
 def _is_pair(given: Any) -> bool:
     return isinstance(given, tuple) and not any(isinstance(each, str | tuple) for each in given)
+
+
+class MainLevel(NamedTuple):
+    """A level of a main factor, with the settings that it brings."""
+
+    level: Level
+    fields: dict[str, str]  # for each of its own settings, the name in the settings object
+    defaults: dict[str, Any]  # of those
+    given: dict[str, Any]  # with the level itself
+    levels: dict[str, Sequence[Level]]  # of the settings that hold only where it does
+
+    @property
+    def names(self) -> set[str]:
+        """What its table may be called."""
+        label = str(self.level.label)
+        return {label, Path(label).stem, label.rpartition(".py:")[2]}
+
+    def setting_for(self, key: str) -> str:
+        """In its own table, a name is its own before it is the call's."""
+        return next((name for name, field in self.fields.items() if field == key), key)
+
+
+Head = MainLevel  # its name in studies that version 0.1.0 pickled
+
+
+def main_levels(name: str, given: Any, subject: str, maker: LevelMaker) -> Iterator[MainLevel]:
+    if isinstance(given, Mapping) and given and "name" not in given and "levels" not in given:
+        if not all(isinstance(table, Mapping) for table in given.values()):
+            raise SettingError(f'a table in {name} needs a name, as in {{name = "sso", cw = 0.2}}')
+        given = [{"name": level, **table} for level, table in given.items()]
+    for value in values_of(name, given):
+        value, own = _taken_apart(name, value)
+        label = own.pop("label", None)
+        for each in _matches(value, maker) if name == "problem" else [value]:
+            level = maker.level(name, each)
+            level = level if label is None else level._replace(label=str(label))
+            yield _main_level(name, level, own, subject)
+
+
+def _taken_apart(name: str, value: Any) -> tuple[Any, dict[str, Any]]:
+    """A settings object is the same level as its name with those settings."""
+    if isinstance(value, Mapping):
+        if "name" not in value:
+            raise SettingError(f"each table in the list of {name} needs a name")
+        value, own = value["name"], {key: each for key, each in value.items() if key != "name"}
+        value, inner = _taken_apart(name, value)
+        return value, inner | own
+    if isinstance(value, Rule):
+        return value.source, _of_rule(value)
+    if type(value) in _SHIPPED:
+        usual = vars(type(value)())
+        return value.name, {key: each for key, each in vars(value).items() if each != usual[key]}
+    if isinstance(value, Algorithm):
+        return value, dict(vars(value))
+    return value, {}
+
+
+def _of_rule(rule: Rule) -> dict[str, Any]:
+    return ({} if rule.pop == Algorithm.pop else {"pop": rule.pop}) | dict(rule.settings)
+
+
+def _matches(value: Any, maker: LevelMaker) -> list[Any]:
+    is_pattern = isinstance(value, str) and "*" in value and "{" not in value
+    if not is_pattern or maker.path_of(value).exists():
+        return [value]
+    found = sorted(glob.glob(os.path.expanduser(value), root_dir=maker.path_of(".")))
+    if not found:
+        raise SettingError(f"no file matches {maker.path_of(value)}")
+    return list(found)
+
+
+def _main_level(name: str, level: Level, given: dict[str, Any], subject: str) -> MainLevel:
+    chosen: Algorithm | Solver | Swarms | None = None
+    own: dict[str, Any] = {}
+    if name == "swarms":
+        chosen = as_swarms(level.value)
+    elif name == "algorithm" and subject == "objective":
+        chosen = as_algorithm(level.value)
+    elif name == "algorithm":
+        chosen = None if level.value is None else as_search(level.value)
+        own = vars(Solver())
+    if isinstance(chosen, Rule):
+        own = {"pop": chosen.pop, **chosen.parameters(), **chosen.switches()}
+    elif chosen:
+        own = {field.name: getattr(chosen, field.name) for field in dataclasses.fields(chosen)}
+        # An own class's defaults are in no file that a later sweep could compare.
+        own = own if type(chosen) in _SHIPPED else dict.fromkeys(own)
+    taken = {*keyword_defaults(subject), *RESULT_COLUMNS}
+    fields = {f"{name}_{key}" if name == "swarms" or key in taken else key: key for key in own}
+    defaults = {setting: own[key] for setting, key in fields.items()}
+    return MainLevel(level._replace(value=chosen) if chosen else level, fields, defaults, given, {})

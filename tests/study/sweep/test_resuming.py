@@ -10,10 +10,10 @@ import pytest
 
 import sso
 from sso.cli.main import main
-from sso.study.sweep import fingerprints
 from sso.study.sweep.folder import Folder, Shard
-from tests.support.common import FILES, ROOT, assert_same_bits, run_python, sphere
-from tests.support.studies import TINY, hooked_study, quickly, rows_of, values_of
+from tests.released.record_studies import STUDIES
+from tests.support.common import FILES, assert_same_bits, run_python, sphere
+from tests.support.studies import TINY, hooked_study, quickly, replays_of, rows_of, values_of
 
 pytestmark = pytest.mark.lightly_optimised
 
@@ -135,41 +135,6 @@ def test_a_changed_setting_is_refused(out, change, cause):
     assert (out / "results.csv").read_bytes() == before
 
 
-@pytest.fixture
-def kernels(tmp_path, monkeypatch):
-    """A copy that only the digests read."""
-    shutil.copytree(ROOT / "kernels", tmp_path / "kernels")
-    monkeypatch.setattr(fingerprints, "KERNELS", tmp_path / "kernels")
-    monkeypatch.setattr(fingerprints, "_engines", {})
-    monkeypatch.setattr("sso.study.sweep.local.own_sources", lambda call: [])
-    return tmp_path / "kernels"
-
-
-def append(path, text):
-    path.write_text(path.read_text() + text)
-
-
-def test_a_changed_kernel_is_refused_but_not_a_comment(out, kernels):
-    quickly(TINY, out)
-    append(kernels / "common/philox.cuh", "// a remark\n")
-    append(kernels / "swarm/rules/pso.cu", "int unrelated;\n")
-    (kernels / "swarm/new.cuh").write_text("int unused;\n")
-    assert quickly(SIX, out).computed == 4
-    append(kernels / "common/philox.cuh", "int more;\n")
-    with pytest.raises(sso.StudyError, match=r"kernels/common/philox\.cuh has changed"):
-        quickly(SIX, out)
-
-
-def test_an_edit_during_a_sweep_ends_it(out, kernels):
-    def editing(result):
-        if (result.seed, result.nit) == (2, 1):
-            append(kernels / "common/philox.cuh", "int more;\n")
-
-    with pytest.raises(sso.StudyError, match=r"philox\.cuh has changed since the sweep began"):
-        quickly(TINY | {"callback": editing}, out)
-    assert [cell.settings["seed"] for cell in sso.read_cells(out)] == [1]
-
-
 def test_a_changed_function_is_refused(out):
     def study(scale):
         calls = []
@@ -186,6 +151,17 @@ def test_a_changed_function_is_refused(out):
         quickly(study(3), out)
 
 
+@pytest.mark.slow
+def test_changed_data_of_a_problem_that_was_built_in_python_are_refused(out):
+    def study(wanted):
+        problem = sso.CustomProblem(STUDIES / "own-problem/nearest.cu", 2, [wanted], (0, 9))
+        return {"problem": problem, "pop": 2, "generations": 1, "seed": 1, "backend": "cpu"}
+
+    assert [quickly(study([3, 1]), out).computed for _ in range(2)] == [1, 0]
+    with pytest.raises(sso.StudyError, match="the problem nearest with its data has changed"):
+        quickly(study([3, 2]), out)
+
+
 @pytest.mark.parametrize(("holder", "shard"), [(None, None), (None, "1/2"), (Shard(1, 2), "1/2")])
 def test_a_folder_that_is_held_is_refused(out, holder, shard):
     with Folder(out).held(holder), pytest.raises(sso.StudyError, match=r"another sweep.*process"):
@@ -198,16 +174,24 @@ def test_other_work_and_later_formats_are_left_alone(out, tmp_path):
         quickly(TINY, tmp_path)
     quickly(TINY, out)
     manifest = out / "sweep.json"
-    manifest.write_text(manifest.read_text().replace('"version": 1', '"version": 2'))
-    with pytest.raises(sso.StudyError, match="format version 2"):
+    manifest.write_text(manifest.read_text().replace('"version": 2', '"version": 3'))
+    with pytest.raises(sso.StudyError, match="format version 3"):
         quickly(TINY, out)
 
 
-def test_a_folder_of_format_1_still_opens():
-    (cell,) = sso.read_cells(FILES / "study-v1", seed=2)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_folder_of_each_format_opens(version):
+    (cell,) = sso.read_cells(FILES / f"study-v{version}", seed=2)
     call = {"dim": 3, "generations": 6, "runs": 2, "seed": 2, "backend": "cpu"}
     assert_same_bits(cell, sso.minimize("sphere", algorithm=sso.SSO(8), **call))
     assert cell.cell == list(sso.Study(**TINY).cells())[1].key
+
+
+def test_a_folder_of_format_2_goes_on(out, unbroken):
+    shutil.copytree(FILES / "study-v2", out)
+    assert quickly(SIX, out).computed == 4
+    assert values_of(out) == unbroken
+    assert replays_of(out)[0].startswith("the version of cuda-sso has changed")
 
 
 def test_shards_share_a_folder(out, unbroken):

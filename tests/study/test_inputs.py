@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sso.study.data_files import read_array
+from sso.study.inputs import read_array
 
 
 @pytest.mark.parametrize(
@@ -9,6 +9,7 @@ from sso.study.data_files import read_array
     [
         b"1.5,-2\n3e2,4\n",
         b"\xef\xbb\xbft;y2\r\n1.5;-2\r\n\r\n300;4\r\n;\r\n",
+        "t\ty\r\n1.5\t-2\r\n300\t4\r\n".encode("utf-16"),
         b"1.5,-2,\n300,4,\n",
         b"# a, comment\n 1.5   -2\n300 4",
         b'Gr\xf6\xdfe\n"t"\t"y"\n"1.5"\t-2\n300\t4\n',
@@ -33,7 +34,7 @@ def test_a_number_and_a_numpy_file(tmp_path):
         ("a.csv", b"1,2\n3\n", "a.csv:2: it has 1 columns"),
         ("a.csv", b"#DIV/0!,2\n3,4\n", "'#DIV/0!' is not a number"),
         ("a.csv", b"t,y\n", "no row of numbers"),
-        ("a.csv", "1".encode("utf-16"), "not UTF-8"),
+        ("a.csv", "1".encode("utf-16-le"), "not UTF-8"),
         ("a.npy", b"1,2", "cannot read"),
     ],
 )

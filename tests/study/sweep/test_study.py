@@ -85,10 +85,14 @@ def test_a_file_means_the_same_however_it_was_saved(tmp_path, data):
     assert cells_of(load(tmp_path, data)) == cells_of(load(tmp_path, TEXT))
 
 
+def test_a_name_in_the_encoding_of_windows_is_read(tmp_path):
+    (cell,) = cells_of(load(tmp_path, 'objective = "größe.cu"'.encode("cp1252")))
+    assert cell["objective"] == "größe.cu"
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ('objective = "größe.cu"'.encode("cp1252"), "objective is not in the UTF-8 encoding"),
         (TEXT.encode("utf-16-le"), "save it as UTF-8"),
         ("objective = \u201csphere\u201d", "line 1.*straight quotes"),
         ("dim = 2\nobjective = sphere\n", "line 2.*in quotes"),

@@ -1,4 +1,0 @@
-# FORWARD
-from sso.discrete.algorithms import Solver
-
-__all__ = ["Solver"]

@@ -1,0 +1,179 @@
+"""Reads the files that a user names: tables of numbers, Python files and study files."""
+
+import contextlib
+import csv
+import os
+import re
+import runpy
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sso.checks import one_of
+from sso.errors import SettingError, SizeError
+from sso.files import read_text
+
+LARGEST_TABLE_BYTES = 256 * 2**20
+LARGEST_STUDY_BYTES = 4 * 2**20
+
+# A bare # could also begin a spreadsheet's error value, such as #DIV/0!.
+_BLANK = re.compile(r"\s*(#+\s|#*$)")
+
+
+_TOML_HINTS = {
+    "[\u2018\u2019\u201c\u201d]": "write straight quotes in place of the curly ones",
+    "[\u00a0\u200b\ufeff]": "the line holds an invisible character, such as a no-break space",
+    "[\u2212\u2013]": "write a minus sign as -",
+    r"\\": "write a path with / in place of \\",
+    r"\b(True|False)\b": "write true and false in lower case",
+    r"[=,\[]\s*(?!true|false|inf|nan)[A-Za-z][^\"']*$": 'put text in quotes, as in "sphere"',
+}
+
+
+def read_array(word: str) -> NDArray[np.float64]:
+    """From a number, a NumPy .npy file, or a table of numbers in text."""
+    with contextlib.suppress(ValueError):
+        return np.array(float(word))
+    path = Path(word)
+    try:
+        if path.suffix == ".npy":
+            return np.asarray(np.load(path, allow_pickle=False))
+        if not path.is_file() and path.exists():
+            raise SettingError(f"{path} is not a file")
+        if path.stat().st_size > LARGEST_TABLE_BYTES:
+            raise SettingError(f"{path} is over {LARGEST_TABLE_BYTES >> 20} MiB; save it as .npy")
+        return _table(path, read_text(path))
+    except SettingError:
+        raise
+    except OSError as error:
+        raise SettingError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, EOFError, csv.Error) as error:
+        raise SettingError(f"cannot read {path}: {error}") from None
+
+
+def _table(path: Path, text: str) -> NDArray[np.float64]:
+    """Lines that begin with "# " are comments, and those before the first number are headers."""
+    if "\0" in text:
+        raise SettingError(f"{path} is not UTF-8 text; save it as CSV in UTF-8, or as .npy")
+    lines = {n: line for n, line in enumerate(text.splitlines(), 1) if not _BLANK.match(line)}
+    delimiter = next((mark for mark in ";\t," if any(mark in line for line in lines.values())), " ")
+    ends_with_delimiter = delimiter != " " and all(line[-1] == delimiter for line in lines.values())
+    rows: list[list[float]] = []
+    for number, line in lines.items():
+        cells = line.split() if delimiter == " " else next(csv.reader([line], delimiter=delimiter))
+        if ends_with_delimiter:
+            cells.pop()
+        if not any(map(str.strip, cells)) or not (rows or any(map(_looks_numeric, cells))):
+            continue
+        rows.append([_number(cell, f"{path}:{number}") for cell in cells])
+        if len(cells) != len(rows[0]):
+            raise SettingError(
+                f"{path}:{number}: it has {len(cells)} columns, and the first row {len(rows[0])}"
+            )
+    if not rows:
+        raise SettingError(f"{path} has no row of numbers")
+    return np.array(rows)
+
+
+def _looks_numeric(cell: str) -> bool:
+    return (
+        re.fullmatch(r"[^a-z]*\d[^a-z]*(e[-+]?\d+)?|\W*(nan|inf)", cell.strip().lower()) is not None
+    )
+
+
+def _number(cell: str, place: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        raise SettingError(
+            f"{place}: {cell!r} is not a number; write each cell as in -1234.5"
+        ) from None
+
+
+class PythonFile(NamedTuple):
+    path: Path
+    names: dict[str, Any]
+
+    def get(self, name: str) -> Any:
+        own = [each for each in self.names if not each.startswith("__")]
+        return self.names[one_of(f"name in {self.path}", name, own)]
+
+
+def names_python_object(word: object) -> bool:
+    """Whether it is written as FILE.py:NAME."""
+    return isinstance(word, str) and (word.endswith(".py") or ".py:" in word)
+
+
+def split_reference(word: str) -> tuple[str, str]:
+    if word.endswith(".py"):
+        raise SettingError(f"name the function too, as in {word}:my_objective")
+    path, _, name = word.rpartition(":")
+    return path, name
+
+
+def run_python_file(path: Path) -> PythonFile:
+    if not path.is_file():
+        raise SettingError(f"{path} is not a file")
+    if (folder := str(path.absolute().parent)) not in sys.path:
+        sys.path.insert(0, folder)  # as when it runs as a script
+    try:
+        return PythonFile(path, runpy.run_path(str(path)))
+    except Exception as error:
+        raise SettingError(f"{path} does not run: {type(error).__name__}: {error}") from error
+
+
+def modules_beside(file: PythonFile) -> list[ModuleType]:
+    """Those in its own folder that it imports, directly or through one another."""
+    folder, found = str(file.path.absolute().parent), dict[str, ModuleType]()
+    values = list(file.names.values())
+    while values:
+        value = values.pop()
+        name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+        module = sys.modules.get(name) if isinstance(name, str) else None
+        is_beside = os.path.dirname(getattr(module, "__file__", None) or "") == folder
+        if module and is_beside and name not in found:
+            found[name] = module
+            values += vars(module).values()
+    return [found[name] for name in sorted(found)]
+
+
+def read_study_file(path: Path) -> dict[str, Any]:
+    """The settings in a TOML file."""
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
+    text = _text_of(path)
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise SettingError(f"{path} nests its lists too deeply") from None
+    except ValueError as error:
+        raise SettingError(f"{path} is not valid TOML: {error}{_hint(text, error)}") from None
+
+
+def _text_of(path: Path) -> str:
+    try:
+        if path.exists() and not path.is_file():
+            raise SettingError(f"{path} is not a file")
+        if path.stat().st_size > LARGEST_STUDY_BYTES:
+            raise SizeError(f"{path} is larger than the {LARGEST_STUDY_BYTES >> 20} MiB allowed")
+        text = read_text(path)
+    except OSError as error:
+        raise SettingError(f"cannot read {path}: {error.strerror}") from None
+    if "\0" in text:
+        raise SettingError(f"{path} is not text in an encoding that we know; save it as UTF-8")
+    return text.removesuffix("\x1a")  # with which some Windows tools end a file
+
+
+def _hint(text: str, error: ValueError) -> str:
+    place = re.search(r"line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1 if place else -1][:1000]
+    return next(
+        (f"; {hint}" for pattern, hint in _TOML_HINTS.items() if re.search(pattern, line)), ""
+    )
