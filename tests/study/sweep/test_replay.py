@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import sso
-from sso.study.sweep import fingerprints, replay
+from sso.study.sweep import fingerprints, plan, replay
 from tests.support.common import ROOT, run_script, sphere
 from tests.support.studies import TINY, hooked_study, quickly, replays_of, values_of
 
@@ -283,3 +283,18 @@ def test_a_checkpoint_of_other_code_is_replayed(same_values, release, tmp_path, 
     assert (tmp_path / "again").exists() != same_values
     quickly(study, tmp_path / "unbroken")
     assert values_of(tmp_path / "out") == values_of(tmp_path / "unbroken")
+
+
+@pytest.mark.usefixtures("usual_ctrl_c")
+def test_an_unused_file_does_not_count_for_a_checkpoint(tmp_path, monkeypatch):
+    # A replay of this function would end in a warning.
+    (tmp_path / "mine.py").write_text("import random\ndef noise(x):\n    return random.random()\n")
+    study = hooked_study(tmp_path, objective="mine.py:noise", bounds=[0, 1], checkpoint=True)
+    monkeypatch.setenv("HOOK", f"2 4 {signal.SIGINT:d} {tmp_path}/stopped")
+    with pytest.raises(KeyboardInterrupt):
+        quickly(study, tmp_path / "out")
+    code = fingerprints.installed_code() | {"kernels/unused.cuh": "a digest"}
+    monkeypatch.setattr(plan, "installed_code", lambda: code)
+    monkeypatch.setenv("HOOK", f"2 1 0 {tmp_path}/again")
+    assert quickly(study, tmp_path / "out").computed == 1
+    assert not (tmp_path / "again").exists()
