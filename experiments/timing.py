@@ -5,19 +5,15 @@ import os
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from types import ModuleType
 from typing import Any
 
 import sso
 from experiments.workloads import Workload
-from sso.continuous.engines.plan import Wishes
-from sso.continuous.job import Job, make_job
-from sso.continuous.problem import make_problem
+from sso.continuous.request import Request, make_request
 from sso.continuous.swarm import Swarm, place_swarm
-from sso.runtime.host import usable_threads
 from sso.study.tables import Cell, Column, Table
 
 REPEATS = 9
@@ -42,12 +38,6 @@ def warm_seconds(call: Callable[[int], Any], repeats: int = REPEATS) -> float:
     return statistics.median(seconds for seconds, _ in timed_calls(call, repeats))
 
 
-def side_by_side(calls: Iterable[Callable[[], Any]]) -> list[Any]:
-    """Their results. It is for first calls, whose time is mostly the compiler's."""
-    with ThreadPoolExecutor(usable_threads()) as pool:
-        return list(pool.map(lambda call: call(), calls))
-
-
 def our_seconds(workload: Workload, repeats: int = REPEATS, **hardware: Any) -> float:
     return warm_seconds(lambda seed: workload.run(seed, **hardware), repeats)
 
@@ -67,18 +57,14 @@ def import_jax_baseline() -> ModuleType:
     return jax_sso
 
 
-def job_of(workload: Workload, backend: sso.Backend, form: str | None = None) -> Job:
-    problem = make_problem(workload.objective, None, workload.dim, workload.dtype, None)
-    algorithm, wishes = workload.algorithm(), Wishes(form=form)
-    return make_job(
-        problem, algorithm, backend.hardware, wishes, workload.generations, workload.runs
-    )
+def request_of(workload: Workload, seed: int = 1, form: str | None = None) -> Request:
+    return make_request(**workload.keywords(workload.algorithm(), seed), form=form)
 
 
 def swarm_of(
     workload: Workload, seed: int, backend: sso.Backend, form: str | None = None
 ) -> AbstractContextManager[Swarm]:
-    return place_swarm(job_of(workload, backend, form), seed, backend)
+    return place_swarm(request_of(workload, seed, form), backend)
 
 
 def show(title: str, columns: dict[str, str], rows: Sequence[Sequence[Cell]]) -> None:

@@ -43,16 +43,19 @@ class Workload(NamedTuple):
         return self.run_with(self.algorithm(algorithm), seed, **hardware)
 
     def run_with(self, algorithm: sso.Algorithm, seed: int, **hardware: Any) -> sso.Result:
-        return sso.minimize(
-            self.objective,
-            dim=self.dim,
-            algorithm=algorithm,
-            generations=self.generations,
-            runs=self.runs,
-            seed=seed,
-            dtype=self.dtype,
-            **hardware,
-        ).uninterrupted()
+        return sso.minimize(**self.keywords(algorithm, seed), **hardware).uninterrupted()
+
+    def keywords(self, algorithm: sso.Algorithm, seed: int) -> dict[str, Any]:
+        """Those of `minimize`."""
+        return {
+            "objective": self.objective,
+            "dim": self.dim,
+            "algorithm": algorithm,
+            "generations": self.generations,
+            "runs": self.runs,
+            "seed": seed,
+            "dtype": self.dtype,
+        }
 
 
 WORKLOADS = {

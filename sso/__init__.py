@@ -10,12 +10,12 @@ from sso.continuous.algorithms import (
     Rule,
     SequentialSSO,
 )
-from sso.continuous.ask_tell import Optimizer
 from sso.continuous.minimize import minimize
 from sso.continuous.multiswarm import IndependentSwarms, Islands, SharedBest, SlicedSwarms
-from sso.continuous.objectives import objective_names
+from sso.continuous.objective import objective_names
 from sso.continuous.phases import evaluate, staged_swarm
 from sso.continuous.problem import optimum
+from sso.continuous.python.ask_tell import Optimizer
 from sso.discrete.algorithms import ILS, HillClimb, LocalSearch, Memetic, Tabu
 from sso.discrete.ants.settings import ACO
 from sso.discrete.formats.files import load, load_solution, save, save_solution
@@ -50,8 +50,7 @@ from sso.runtime.cpu import CpuBackend
 from sso.runtime.cuda import CudaBackend
 from sso.study.advisor.advice import Advice
 from sso.study.advisor.advise import advise
-from sso.study.sweep.outcome import SweepResult
-from sso.study.sweep.stored import read_cells
+from sso.study.sweep.outcome import SweepResult, read_cells
 from sso.study.sweep.study import Study
 from sso.study.sweep.sweep import sweep
 from sso.version import __version__

@@ -4,9 +4,10 @@ import difflib
 import numbers
 import os
 from collections.abc import Collection
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sso.errors import SettingError, SettingTypeError, SizeError
 
@@ -51,6 +52,18 @@ def flag(name: str, value: object) -> bool:
     if value is True or value is False or isinstance(value, np.bool_):
         return bool(value)
     raise SettingTypeError(f"{name} must be True or False, not {value!r}")
+
+
+def as_numbers(name: str, values: Any) -> NDArray[Any]:
+    try:
+        array = np.asarray(values)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise SettingError(f"{name} must be an array of numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise SettingTypeError(f"{name} must hold real numbers, but its dtype is {array.dtype}")
+    if np.ma.is_masked(values):
+        raise SettingError(f"{name} has masked entries; fill or remove them")
+    return array
 
 
 def one_of(kind: str, name: object, known: Collection[str]) -> str:

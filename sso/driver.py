@@ -16,7 +16,7 @@ from types import FrameType, TracebackType
 from typing import Any, Protocol, TextIO
 
 from sso.checkpoint import CheckpointFile
-from sso.result import Result
+from sso.result import Result, RunStatus
 from sso.stopping import MOST_GENERATIONS, Stopping
 
 SLICE_SECONDS = 0.08
@@ -106,14 +106,18 @@ class HeldInterrupt:
 class Progress:
     """A bar for a terminal or a notebook. A short call never draws it, or imports tqdm."""
 
+    _bar: Any = None
+
     def __init__(self, wanted: bool | None, total: int | None) -> None:
         """With `wanted` None, only a notebook gets the bar."""
-        self._stream = _stream(wanted)
-        self._total, self._bar = total, None
-        self._due = time.perf_counter() + _DELAY_SECONDS if self._stream else math.inf
+        self._wanted, self._total = wanted, total
+        self._due = time.perf_counter() + _DELAY_SECONDS
 
     def show(self, done: int, now: float, best: Callable[[], float]) -> None:
         if now < self._due:
+            return
+        if self._bar is None and _stream(self._wanted) is None:
+            self._due = math.inf
             return
         self._due = now + _REDRAW_SECONDS
         bar = self._bar = self._new_bar(done) if self._bar is None else self._bar
@@ -135,7 +139,7 @@ class Progress:
             miniters=0,
             mininterval=0,
             leave=False,
-            file=self._stream,
+            file=_stream(self._wanted),
         )
 
 
@@ -159,7 +163,7 @@ class Search(Protocol):
     def advance(self, last: int) -> None:
         """Does the generations up to `last`. Ctrl-C or `max_time` may cut that short."""
 
-    def status(self) -> Any:  # FORWARD: RunStatus
+    def status(self) -> RunStatus:
         """What the device says of each run. It waits for all launches."""
 
     def best_value(self) -> float: ...
@@ -195,10 +199,9 @@ def _until_stopped(
     progress: Progress,
 ) -> str:
     stopping, shared_pace = search.stopping, pace
-    out_of_generations = "generations" if stopping.max_evals is None else "max_evals"
     deadline = search.started + (stopping.max_time or math.inf)
     if search.done >= 0 and (search.done == stopping.generations or _all_stopped(search)):
-        return out_of_generations
+        return "generations"
     while True:
         before, started = search.done, time.perf_counter()
         steps = min(pace.steps_within(deadline - started), search.most_steps)
@@ -228,7 +231,7 @@ def _until_stopped(
         if interrupt.heard:
             return "interrupt"
         if finished:
-            return out_of_generations
+            return "generations"
         if now >= deadline:
             return "max_time"
         progress.show(search.done, now, search.best_value)

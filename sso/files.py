@@ -1,5 +1,6 @@
 """Reads users' text, and writes files so that a reader, or a crash, never meets half of one."""
 
+import codecs
 import math
 import os
 import tempfile
@@ -27,7 +28,8 @@ _DECODING: dict[str, Any] = {
 def read_text(source: Path | bytes) -> str:
     """The text of a file, or of its bytes, with any kind of line end as a newline."""
     data = source if isinstance(source, bytes) else source.read_bytes()
-    return str(from_bytes(data, **_DECODING).best()).replace("\r\n", "\n").replace("\r", "\n")
+    text = str(from_bytes(data.removeprefix(codecs.BOM_UTF8), **_DECODING).best())
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager

@@ -20,6 +20,11 @@ HISTORY_CAPACITY = 1025  # slots for each run, used as `record_history` in the k
 # Why the device stopped a run, by the code that it records. 0 is a run that could go on.
 STOP_REASONS = (None, "target", "optimum", "local_optimum", "patience", "max_evals")
 
+_FIRST_FIELDS = (
+    *("x", "fun", "nit", "nfev", "success", "message", "stopped_by", "interrupted"),
+    *("history", "history_generations", "run_x", "run_fun", "run_stopped_by"),
+)
+
 
 class Record(dict[str, Any]):
     """A dict whose keys are also attributes."""
@@ -105,49 +110,51 @@ class RunStatus(NamedTuple):
         return self.stopped_by.astype(np.bool_)
 
 
+def blank_result(runs: int, description: Mapping[str, Any]) -> Result:
+    """For `assemble`. It can be made while the device still works.
+
+    `description` has the fields that say what ran, `maximize` among them, and `run_violation` if
+    there may be constraints.
+    """
+    result = Result(dict.fromkeys(_FIRST_FIELDS))
+    if "run_violation" in description:
+        result.update(violation=0.0, run_violation=None)
+    result.update(run_feasible=np.ones(runs, np.bool_), run_nit=None, run_nfev=None)
+    result.update(run_evals_to_target=np.full(runs, math.nan), **description)
+    return result
+
+
 def assemble(
+    result: Result,
     status: RunStatus,
     run_x: NDArray[Any],
     run_fun: NDArray[Any],
     run_violation: NDArray[Any] | None,
     history: tuple[NDArray[Any], NDArray[np.int64]],
     rule: str,
-    description: Mapping[str, Any],
-) -> Result:
-    """A result from a row for each run, in the user's terms. `judge` completes it.
+) -> int:
+    """Fills a blank result from a row for each run, in the user's terms. Gives the best run.
 
-    `rule` ended the runs that the device did not stop. `history` comes from `read_history`, and
-    `description` has the fields that say what ran, `maximize` among them.
+    `rule` ended the runs that the device did not stop. `judge` then completes the result.
     """
-    runs = len(run_fun)
-    best = best_run(flip_if(description["maximize"], run_fun), run_violation)
-    nit, nfev = status.generations.astype(np.int64), status.evaluations.astype(np.int64)
-    rules, to_target = [rule] * runs, np.full(runs, math.nan)
-    if np.count_nonzero(status.stopped_by):
-        rules = [STOP_REASONS[code] or rule for code in status.stopped_by.tolist()]
-        to_target = np.where(status.stopped_by == STOP_REASONS.index("target"), nfev, to_target)
-    result = Result(
-        x=run_x[best].copy(),
-        fun=run_fun.item(best),
-        nit=nit.item(best),
-        nfev=nfev.item(best),
-        success=None,
-        message=None,
-        stopped_by=rule if rule == "interrupt" else rules[best],
-        interrupted=rule == "interrupt",
-        history=history[0],
-        history_generations=history[1],
-        run_x=run_x,
-        run_fun=run_fun,
-        run_stopped_by=rules,
-    )
-    if run_violation is None:
-        result["run_feasible"] = np.ones(runs, np.bool_)
-    else:
-        result["violation"], result["run_violation"] = run_violation.item(best), run_violation
-        result["run_feasible"] = run_violation == 0
-    result.update(description, run_nit=nit, run_nfev=nfev, run_evals_to_target=to_target)
-    return result
+    best = best_run(flip_if(result["maximize"], run_fun), run_violation)
+    nit, nfev = status.generations.astype(np.int64), status.evaluations.copy()
+    codes = status.stopped_by.tolist()
+    rules = [STOP_REASONS[code] or rule for code in codes] if any(codes) else [rule] * len(codes)
+    if "target" in rules:
+        reached = status.stopped_by == STOP_REASONS.index("target")
+        result["run_evals_to_target"][reached] = nfev[reached]
+    if run_violation is not None:
+        result["run_violation"], result["run_feasible"] = run_violation, run_violation == 0
+        result["violation"] = run_violation.item(best)
+    result["run_x"], result["x"] = run_x, run_x[best].copy()
+    result["run_fun"], result["fun"] = run_fun, run_fun.item(best)
+    result["run_nit"], result["nit"] = nit, nit.item(best)
+    result["run_nfev"], result["nfev"] = nfev, nfev.item(best)
+    result["history"], result["history_generations"] = history
+    result["run_stopped_by"], result["interrupted"] = rules, rule == "interrupt"
+    result["stopped_by"] = rule if rule == "interrupt" else rules[best]
+    return best
 
 
 def judge(result: Result, stopping: Stopping, fault: str) -> None:
@@ -164,7 +171,7 @@ def flip_if(maximize: bool, values: Any) -> Any:
 
 def best_run(values: NDArray[Any], violations: NDArray[Any] | None) -> int:
     """The lowest by the feasibility rules. NaN is worst, and a tie goes to the first."""
-    if violations is None or not np.count_nonzero(violations):
+    if violations is None:
         best = int(values.argmin())
         if not math.isnan(values.item(best)):
             return best
@@ -232,8 +239,17 @@ def _what_ran(result: Result) -> list[tuple[str, str]]:
         *((name, _in_words(result[name])) for name in ("algorithm", "swarms") if result.get(name)),
         ("runs", f"{runs}, {evaluations} evaluations each"),
         ("back end", f"{result['backend']} on {result['device']}, {result['engine']} engine{form}"),
+        *_which_kernels(result),
         ("time", f"{result['seconds']:.3g} s, after {compiling}"),
     ]
+
+
+def _which_kernels(result: Result) -> list[tuple[str, str]]:
+    """So that nobody edits one engine's file while another engine runs."""
+    if "kernel_file" not in result:
+        return []
+    hint = ' (engine "staged" runs staged.cu)' if result["engine"] == "fused" else ""
+    return [("kernels", result["kernel_file"] + hint)]
 
 
 def _in_words(settings: Mapping[str, Any]) -> str:

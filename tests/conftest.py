@@ -10,13 +10,13 @@ import tempfile
 import pytest
 
 import sso
-from sso.continuous.calibration import auto, store
+from sso.continuous.mappings import calibration
 from sso.runtime.choose import choose_backend
 from sso.runtime.compilers import find_toolkit
 from sso.runtime.emulator import EmulatorBackend
-from sso.study.advisor import calibrate, verify
+from sso.study.advisor import calibrate
 from tests.support.backends import quick_cpu
-from tests.support.common import FILES, GPU_FORMS
+from tests.support.common import FILES, GPU_FORMS, ROOT
 
 # C's own <math.h> in place of libstdc++'s, which takes a third of each of hundreds of compiles.
 # The gold linker saves another sixth.
@@ -121,14 +121,14 @@ def hard_working_backend(request):
 
 @pytest.fixture(params=["emulator", _CUDA])
 def lane_backends(request):
-    """The back ends that run multi-lane code: the card, or the emulator in both orders."""
+    """The back ends that run multi-lane code: the GPU, or the emulator in both orders."""
     names = ["cuda"] if request.param == "cuda" else ["emulator", "emulator-backwards"]
     return [_backend(name) for name in names]
 
 
 @pytest.fixture
-def card(lane_backends, monkeypatch):
-    """The card or the emulator, beside a host of three threads that compiles quickly."""
+def gpu(lane_backends, monkeypatch):
+    """The GPU or the emulator, beside a host of three threads that compiles quickly."""
     monkeypatch.setattr("sso.runtime.choose._cpu", lambda threads: quick_cpu(threads or 3))
     return lane_backends[0]
 
@@ -137,8 +137,7 @@ def card(lane_backends, monkeypatch):
 def calibrations(tmp_path, monkeypatch):
     """A folder of this test's own, since a calibration would sway `auto` in the others."""
     path = tmp_path / "calibrations"
-    monkeypatch.setattr(store, "calibrations_folder", lambda: path)
-    monkeypatch.setattr(auto, "_folder", lambda variable: path)
+    monkeypatch.setattr(calibration, "calibrations_folder", lambda: path)
     return path
 
 
@@ -146,7 +145,7 @@ def calibrations(tmp_path, monkeypatch):
 def small_calibrations(calibrations, monkeypatch):
     grid = calibrate.Grid(dims=(5, 7), pops=(4, 8), copies=(256, 4096), passes=1)
     monkeypatch.setattr(calibrate, "GRID", grid)
-    monkeypatch.setattr(verify, "_MOST_REPEATS", 1)
+    monkeypatch.setattr(calibrate, "_MOST_REPEATS", 1)
 
 
 @pytest.fixture(
@@ -163,3 +162,11 @@ def every_form(request):
     # Only the flat form is written for the optimiser.
     is_plain = request.param == "cpu-staged"
     return {"backend": quick_cpu() if is_plain else _backend(name), "form": form}
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """A copy of the product, whose files a test may edit."""
+    for name in ("sso", "kernels", "templates"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    return tmp_path

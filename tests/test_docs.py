@@ -10,7 +10,7 @@ import pytest
 
 import sso
 from sso.cli.main import main
-from sso.continuous.foreign_keywords import IN_PLACE_OF_SCIPYS
+from sso.continuous.request import IN_PLACE_OF_SCIPYS
 from tests.support.common import ROOT
 
 PAGES = [*sorted(ROOT.glob("[CR]*.md")), *sorted((ROOT / "docs").rglob("*.md"))]

@@ -12,11 +12,11 @@ import numpy as np
 
 import sso
 from experiments.advisor.command import AdvisorSetup, main
-from experiments.timing import side_by_side
 from sso.checks import whole_number
 from sso.continuous.algorithms import ALGORITHMS
 from sso.continuous.mappings.known_answers import COSTS
 from sso.result import Record
+from sso.runtime.host import side_by_side
 from sso.study.advisor.calibrate import GRID
 from sso.study.report import Section
 from sso.study.tables import Cell, Column, Table

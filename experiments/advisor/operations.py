@@ -5,8 +5,8 @@ import sys
 
 import sso
 from experiments.advisor.command import AdvisorSetup, main
-from sso.continuous.mapping import PLACES
 from sso.continuous.mappings.known_answers import COSTS
+from sso.continuous.mappings.mapping import PLACES
 from sso.study.report import Section
 from sso.study.tables import Cell, Column, Table
 

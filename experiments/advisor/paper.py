@@ -6,17 +6,17 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import sso
+from experiments import EXPERIMENT_KERNELS
 from experiments.advisor.command import AdvisorSetup, main
 from experiments.timing import timed_calls
-from sso.runtime.sources import KERNELS
 from sso.study.claims import Claim
 from sso.study.plots import Curve, log_log_grid
 from sso.study.report import Section
 from sso.study.tables import Cell, Column, Table
 
 FUNCTIONS = {
-    "linear": KERNELS / "experiments/neighbour_distances.cu",
-    "quadratic": KERNELS / "experiments/double_sum.cu",
+    "linear": EXPERIMENT_KERNELS / "neighbour_distances.cu",
+    "quadratic": EXPERIMENT_KERNELS / "double_sum.cu",
 }
 # Our copy of the paper lacks its figures, and so its sizes.
 DIMS = {"linear": 100, "quadratic": 50}

@@ -12,7 +12,7 @@ import numpy as np
 
 import sso
 from experiments.reports import Setup, Study
-from experiments.timing import side_by_side
+from sso.runtime.host import side_by_side
 
 Call = dict[str, Any]  # keywords of `solve`
 

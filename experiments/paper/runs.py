@@ -11,8 +11,8 @@ import sso
 from experiments import reports
 from experiments.paper import published
 from experiments.paper.published import FUNCTIONS, Function, Thresholds
-from experiments.timing import side_by_side
 from experiments.workloads import Workload
+from sso.runtime.host import side_by_side
 from sso.study.tables import Cell, Column
 
 

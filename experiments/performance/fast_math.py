@@ -12,9 +12,10 @@ from functools import partial
 import numpy as np
 
 import sso
-from experiments.timing import new_parser, our_seconds, run_script, show, side_by_side
+from experiments.timing import new_parser, our_seconds, run_script, show
 from experiments.workloads import WORKLOADS, Workload
-from sso.continuous.objectives import load_objective
+from sso.continuous.objective import load_objective
+from sso.runtime.host import side_by_side
 from sso.study.tables import Cell
 
 FUNCTIONS = ("rastrigin", "ackley", "griewank", "schwefel", "weierstrass")

@@ -9,7 +9,7 @@ import sso
 from experiments import EXPERIMENT_KERNELS
 from experiments.timing import new_parser, our_seconds, run_script, show, swarm_of
 from experiments.workloads import WORKLOADS, Workload
-from sso.continuous.layout import round_keys
+from sso.continuous.state import round_keys
 from sso.runtime.cuda import import_pycuda
 from sso.runtime.render import KernelSource
 from sso.study.tables import Cell

@@ -33,8 +33,8 @@ def split_seconds(workload: Workload, count: int, backend: sso.CudaBackend) -> f
             for launch in swarms[0].job.plan.launches(0, workload.generations):
                 grid = (launch.kernel, launch.blocks, launch.threads)
                 for swarm, stream in zip(swarms, streams, strict=True):
-                    assert isinstance(swarm.module, CudaModule)
-                    swarm.module.launch(*grid, swarm.arguments_for(launch), stream=stream)
+                    assert isinstance(swarm.job.module, CudaModule)
+                    swarm.job.module.launch(*grid, swarm.arguments_for(launch), stream=stream)
                 join()
             backend.synchronize()
 

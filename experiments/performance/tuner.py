@@ -13,51 +13,53 @@ from pathlib import Path
 from typing import Any
 
 import sso
-from experiments.timing import job_of, new_parser, run_script, side_by_side
+from experiments.timing import new_parser, request_of, run_script
 from experiments.workloads import Workload, random_shapes
 from sso.checks import whole_number
 from sso.continuous.engines.choose import candidate_plans
 from sso.continuous.engines.plan import Plan
-from sso.continuous.job import Job
+from sso.continuous.job import Job, plan_job
 from sso.continuous.swarm import place_swarm
 from sso.files import check_writable, save
-from sso.runtime.render import KernelSource
+from sso.runtime.host import side_by_side
 
 _PLAUSIBLE = 2.5  # times the best estimate
 
 
 def contenders(workload: Workload, backend: sso.Backend, rivals: int) -> list[Job]:
     """The choice, the best of each other form and team, and an even spread of the rest."""
-    job = job_of(workload, backend)
-    plans = candidate_plans(job.shape, backend.hardware, job.wishes)
+    job = plan_job(request_of(workload), backend.hardware)
+    plans = candidate_plans(job.signature, backend.hardware, job.options)
     plans = [plan for plan in plans if plan.cycles <= _PLAUSIBLE * plans[0].cycles]
     best_of_kind: dict[tuple[str, int, int, int], Plan] = {}
     for plan in plans:
-        best_of_kind.setdefault((plan.form, plan.lanes, plan.seats, plan.cluster), plan)
+        best_of_kind.setdefault((plan.form, plan.lanes, plan.slots, plan.cluster), plan)
     picked = list(best_of_kind.values())[: 1 + rivals // 2]
     rest = [plan for plan in plans if plan not in picked]
     picked += rest[:: max(1, len(rest) // max(1, rivals + 1 - len(picked)))]
     return [job.with_plan(plan) for plan in picked[: rivals + 1]]
 
 
-def time_job(job: Job, backend: sso.CudaBackend) -> dict[str, Any]:
+def time_job(workload: Workload, job: Job, backend: sso.CudaBackend) -> dict[str, Any]:
     plan, seconds = job.plan, []
-    with place_swarm(job, 1, backend) as swarm:
-        spilled = swarm.module.local_bytes(plan.kernel)
+    with place_swarm(request_of(workload), backend, job) as swarm:
+        spilled = job.module.local_bytes(plan.kernel)
         for _ in range(2):
-            swarm.enqueue(0, job.generations)  # so that the timed launch waits in the queue
-            seconds.append(backend.seconds_on_device(lambda: swarm.enqueue(0, job.generations)))
+            swarm.enqueue(0, workload.generations)  # so that the timed launch waits in the queue
+            seconds.append(
+                backend.seconds_on_device(lambda: swarm.enqueue(0, workload.generations))
+            )
     launch = next(plan.launches(0, 0))
     return {
         "form": plan.form,
         "lanes": plan.lanes,
-        "seats": plan.seats,
+        "slots": plan.slots,
         "cluster": plan.cluster,
         "known_dim": plan.known_dim,
         "blocks": launch.blocks,
         "threads": launch.threads,
         "max_block": plan.max_block,
-        **plan.arguments,
+        **plan.values,
         "spilled_bytes": spilled,
         "estimated_cycles": plan.cycles,
         "seconds": min(seconds),
@@ -67,20 +69,14 @@ def time_job(job: Job, backend: sso.CudaBackend) -> dict[str, Any]:
 def compare(workloads: list[Workload], rivals: int) -> list[dict[str, Any]]:
     backend = sso.CudaBackend()
     jobs = {workload: contenders(workload, backend, rivals) for workload in workloads}
-
-    def build(recipe: KernelSource) -> None:
-        with backend.active():
-            backend.load(recipe)
-
-    recipes = {job.recipe for each in jobs.values() for job in each}
-    side_by_side(partial(build, recipe) for recipe in recipes)
+    side_by_side(partial(job.load, backend) for each in jobs.values() for job in each)
 
     def describe(timing: dict[str, Any]) -> str:
         return f"{1e3 * timing['seconds']:7.2f} ms {timing['form']:8} {timing['lanes']:3} lanes"
 
     rows, losses = [], []
     for workload, each in jobs.items():
-        timings = [time_job(job, backend) for job in each]
+        timings = [time_job(workload, job, backend) for job in each]
         best = min(timings, key=lambda timing: timing["seconds"])
         losses.append(timings[0]["seconds"] / best["seconds"] - 1)
         print(f"{workload!s:36} chosen {describe(timings[0])}; best {describe(best)}")

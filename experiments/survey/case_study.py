@@ -3,16 +3,14 @@
 import sys
 import time
 from collections import defaultdict
-from contextlib import nullcontext
+from typing import Any
 
 import sso
 from experiments.reports import Setup, ratio
 from experiments.survey.command import ALL_CORES, ONE_THREAD, Call, compile_all, main, milliseconds
-from sso.continuous.engines.plan import Wishes
-from sso.continuous.job import make_job
-from sso.continuous.naive import Evaluator
+from sso.continuous.mappings.execution import place_shared_swarm
+from sso.continuous.request import make_request
 from sso.continuous.swarm import place_swarm
-from sso.continuous.task import make_task
 from sso.study.plots import Curve, log_log_grid
 from sso.study.report import Section
 from sso.study.tables import Cell, Column, Table
@@ -26,7 +24,7 @@ MODELS: dict[str, Call] = {
     "multiswarm": {"algorithm": sso.PSO(25, "ring"), "swarms": sso.Islands(4)},
 }
 # The rest update the bests.
-PHASES = {"step_particles": "move", "propose": "move", "evaluate_particles": "evaluate"}
+PHASES = {"step_particles": "move", "evaluate_particles": "evaluate"}
 
 
 def phase_row(setup: Setup, dim: int, where: str, generations: int) -> list[Cell]:
@@ -35,17 +33,17 @@ def phase_row(setup: Setup, dim: int, where: str, generations: int) -> list[Cell
         return [dim, where, None, None, None, None]
     host = sso.choose_backend("cpu", threads=1)
     backend = setup.backend if where == "multiphase" else host
-    task = make_task("weierstrass", None, dim, None)
-    wishes = Wishes("staged" if where == "multiphase" else "naive")
-    job = make_job(task.problem, RING, backend.hardware, wishes, generations)
-    evaluator = Evaluator.build(job, setup.backend) if where == "naive, by warp" else None
+    engine = {"engine": "staged"} if where == "multiphase" else {"model": "naive"}
+    settings: dict[str, Any] = {"generations": generations, "seed": setup.seed, **engine}
+    request = make_request("weierstrass", dim=dim, algorithm=RING, **settings)
     spent: dict[str, float] = defaultdict(float)
     with (
-        place_swarm(job, setup.seed, backend) as swarm,
-        evaluator.joined_to(swarm, 0, task.inputs) if evaluator else nullcontext(),
-    ):
+        place_shared_swarm(request, host, setup.backend)
+        if where == "naive, by warp"
+        else place_swarm(request, backend)
+    ) as swarm:
         swarm.advance(0, 1)
-        for launch in job.plan.launches(2, generations):
+        for launch in swarm.job.plan.launches(2, generations):
             started = time.perf_counter()
             swarm.enqueue_all([launch])
             backend.synchronize()

@@ -6,7 +6,8 @@ from typing import Any
 
 import sso
 from experiments.reports import Setup, Study
-from experiments.timing import side_by_side, warm_seconds
+from experiments.timing import warm_seconds
+from sso.runtime.host import side_by_side
 
 Call = dict[str, Any]  # keywords of `minimize`
 

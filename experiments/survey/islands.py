@@ -7,7 +7,7 @@ from functools import partial
 import sso
 from experiments.reports import Setup, ratio
 from experiments.survey.command import ALL_CORES, ONE_THREAD, Call, can_run, main, milliseconds, run
-from experiments.timing import side_by_side
+from sso.runtime.host import side_by_side
 from sso.study.plots import Curve, log_log_grid
 from sso.study.report import Section
 from sso.study.tables import Cell, Column, Table

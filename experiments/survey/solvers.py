@@ -11,7 +11,7 @@ from scipy.optimize import differential_evolution
 
 import sso
 from experiments.survey.command import Call
-from sso.continuous.objectives import load_objective
+from sso.continuous.objective import load_objective
 from sso.continuous.swarm import Swarm
 
 SOLVED = 1e-8  # a smaller error counts as this, as in the CEC competitions

@@ -90,6 +90,8 @@ KERNEL(1024) void report_colonies(const Job job) {
         search_in(job, id, workspace_of(job, id)).write(block, reported);
     if (block.rank() != 0) return;
     run.stopped_by = stop_reason(job, run);
+    const bool is_spent = searches_in(job, run.generation + 1) > job.max_evals - run.evaluations;
+    if (run.stopped_by == RUNNING && is_spent) run.stopped_by = MAX_EVALS;
     run.best = smaller(run.best, totals.best.amount), run.evaluations += totals.begun;
     colony.scans += totals.scans, colony.turns += totals.turns;
     job.reports[number] = run, job.colony_reports[number] = colony;

@@ -21,7 +21,9 @@ DEVICE Candidate best_of(Candidate a, Candidate b) { return wins(b, a) ? b : a; 
 using Choice = Candidate (*)(Candidate, Candidate);
 
 // Every thread of the block brings a candidate and gets the one that CHOOSE prefers. Any block size
-// works: in each round the upper half of the survivors folds onto the lower half.
+// works: in each round the upper half of the survivors folds onto the lower half. On the cpu back
+// end a block is one thread, so the loop never runs and an edit of it changes nothing; use
+// backend="emulator" to try one without a GPU.
 template <Choice CHOOSE = best_of> DEVICE Candidate best_in_block(Candidate mine) {
     __shared__ Candidate tree[MAX_BLOCK];
     const int thread = threadIdx.x;

@@ -8,6 +8,8 @@
 
 #include "cooperative.cuh"
 
+namespace cuda_sso {
+
 #if CLUSTER == 1
 
 #define IN_CLUSTERS
@@ -86,3 +88,5 @@ class Inbox {
 };
 
 #endif
+
+}  // namespace cuda_sso

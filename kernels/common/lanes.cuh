@@ -55,5 +55,3 @@ template <class T> DEVICE T join_in_warp(const T (&terms)[4]) {
 }
 
 }  // namespace cuda_sso
-
-using namespace cuda_sso;  // FORWARD

@@ -6,6 +6,8 @@
 
 #include "philox.cuh"
 
+namespace cuda_sso {
+
 #ifdef __AVX2__
 
 #ifdef __AVX512F__
@@ -65,3 +67,5 @@ DEVICE void philox_batch(const RoundKeys& keys, u32 c0, u32 c1, u32 c2, u32 c3,
     }
 #endif
 }
+
+}  // namespace cuda_sso

@@ -38,7 +38,7 @@ inline void* run_block(void* number) {
     // It exists only while the block runs, so an early or late access from another one crashes.
     char*& shared_memory = memory_of[blockIdx.x];
     shared_memory = static_cast<char*>(memset(malloc(size), POISON, size));
-    bool sound = fibers::run_block();
+    bool sound = fibers::run_block(fibers::Stacks());
     for (int byte = size - GUARD_BYTES; byte < size; ++byte) sound &= shared_memory[byte] == POISON;
     free(shared_memory);
     shared_memory = nullptr;

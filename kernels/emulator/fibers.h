@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <ucontext.h>
 
 struct GridIndex { unsigned x; };
@@ -26,8 +27,9 @@ __attribute__((visibility("default"))) CudaSsoEmulatedLaunch cuda_sso_emulated_l
 namespace cuda_sso::fibers {
 
 enum State { READY, AT_WARP_BARRIER, AT_TEAM_BARRIER, AT_BLOCK_BARRIER, POLLING, DONE };
-constexpr size_t STACK_BYTES = 64 * 1024;
-constexpr unsigned long long STACK_END = 0x5afe5afe5afe5afe;  // a fiber must not overwrite it
+
+// Twice the local memory that CUDA allows a thread. Pages that a fiber never touches cost nothing.
+constexpr size_t STACK_BYTES = 1024 * 1024;
 
 // swapcontext makes a system call, so it only starts a fiber.
 using Place = void* [5];
@@ -104,11 +106,20 @@ inline bool poll_again() {
 
 static thread_local bool block_vote;
 
-inline bool run_block() {
+// One for each thread of a block. A host thread keeps them from block to block.
+struct Stacks {
+    const size_t bytes = blockDim.x * STACK_BYTES;
+    void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+    ~Stacks() { munmap(memory, bytes); }
+};
+
+inline bool run_block(const Stacks& reserved) {
+    if (reserved.memory == MAP_FAILED) return false;
     const unsigned threads = blockDim.x, warps = (threads + 31) / 32;
-    char* stacks = static_cast<char*>(malloc(threads * STACK_BYTES));
+    char* stacks = static_cast<char*>(reserved.memory);
     for (unsigned t = 0; t < threads; ++t) {
-        memcpy(stacks + t * STACK_BYTES, &STACK_END, sizeof STACK_END);
         getcontext(&fiber[t].start);
         fiber[t].start.uc_stack = stack_t{stacks + t * STACK_BYTES, 0, STACK_BYTES};
         makecontext(&fiber[t].start, [] { body(), wait(DONE); }, 0);
@@ -129,11 +140,7 @@ inline bool run_block() {
         block_vote = false;
         for (unsigned t = 0; t < threads; ++t) block_vote |= fiber[t].offered != 0;
     } while (release_a_team() || release(AT_BLOCK_BARRIER, 0, threads) || poll_again());
-    bool sound = count(DONE, 0, threads) == threads;
-    for (unsigned t = 0; t < threads; ++t)
-        sound &= memcmp(stacks + t * STACK_BYTES, &STACK_END, sizeof STACK_END) == 0;
-    free(stacks);
-    return sound;
+    return count(DONE, 0, threads) == threads;
 }
 
 template <class T> T shuffle(T value, unsigned source) {
@@ -166,9 +173,10 @@ inline int vote_in_block(int vote) {
 inline bool run_blocks(unsigned blocks, unsigned threads) {
     gridDim.x = blocks, blockDim.x = threads;
     if (shared_bytes >= 0) return run_blocks_in_turns();
+    const Stacks stacks;
     for (unsigned block = 0; block < blocks; ++block) {
         blockIdx.x = nth(block, blocks);
-        if (!run_block()) return false;
+        if (!run_block(stacks)) return false;
     }
     return true;
 }

@@ -5,8 +5,8 @@
 // and every other form does all three at once through `peer` and `move`.
 SWITCH(ROULETTE, 0);  // with neither this nor BY_RANK, parents win tournaments
 SWITCH(BY_RANK, 0);
-SWITCH(SORTED, 0);  // BY_RANK needs it, and so does more than one elite
-SWITCH(LONG_TOURNAMENT, 0);  // more than two contestants need it
+SWITCH(SORTED, 0);  // for BY_RANK or several elites; sso.GA works it out
+SWITCH(LONG_TOURNAMENT, 0);  // for more than two contestants; sso.GA works it out
 SWITCH(ONE_POINT, 0);
 SWITCH(ONE_GENE, 0);
 SWITCH(INVERSION, 0);  // mutation reorders genes, and changes none

@@ -3,7 +3,9 @@
 // The lane that has the lower gene of a pair moves both, so no lane waits for another.
 #pragma once
 
-#include "../swarm/draws.cuh"
+#include "../swarm/steps.cuh"
+
+namespace cuda_sso {
 
 DEVICE void invert_genes(const Swarm& swarm, const Rule& rule, int run, int index, int lane) {
     const int generation = swarm.generation;
@@ -13,8 +15,7 @@ DEVICE void invert_genes(const Swarm& swarm, const Rule& rule, int run, int inde
     const auto place = [&](int i, real gene) {
         Variable v{i, gene, SLICED ? pbest_row(swarm, generation - 1, run, index)[i] : 0,
                    SLICED ? gbest_row(swarm, run)[i] : 0};
-        v.lower = COMMON_BOUNDS ? swarm.common_lower : swarm.lower[i];
-        v.upper = COMMON_BOUNDS ? swarm.common_upper : swarm.upper[i];
+        set_bounds(swarm, v);
         x[i] = within_bounds(v, SLICED ? within_slice(child, v, gene) : gene);
     };
     for (int i = lane; i < swarm.dim; i += LANES) {
@@ -25,3 +26,5 @@ DEVICE void invert_genes(const Swarm& swarm, const Rule& rule, int run, int inde
         place(other, mine);
     }
 }
+
+}  // namespace cuda_sso

@@ -1,10 +1,10 @@
 // The staged engine's kernels for a rule that selects: the ranking and the roulette wheel.
 //
 // They serve a run that did the last generation, since the hosted form moves that once more.
-#pragma once
-
-#include "../swarm/stopping.cuh"
+#include "../swarm/status.cuh"
 #include "selection.cuh"
+
+namespace cuda_sso {
 
 constexpr u32 SORT_TILE = 2048;
 
@@ -25,3 +25,5 @@ KERNEL(MAX_BLOCK) void sum_wheel(const Swarm swarm) {
     if (goes_on(swarm, swarm.generation - 1, blockIdx.x))
         sum_wheel_in_block(swarm, swarm.generation - 1, blockIdx.x);
 }
+
+}  // namespace cuda_sso

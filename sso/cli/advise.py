@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sso.cli import options
-from sso.continuous.calibration.keys import COSTS
+from sso.continuous.mappings.known_answers import COSTS
 from sso.stopping import DEFAULT_GENERATIONS
 from sso.study.advisor.advise import advise
 from sso.study.inputs import names_python_object, run_python_file, split_reference

@@ -22,7 +22,7 @@ _COMMANDS = {
     "advise": (advise.add_arguments, advise.execute),
     "sweep": (sweep.add_arguments, sweep.execute),
     "list": (None, show.list_names),
-    "render": (show.add_render_arguments, show.render_source),
+    "render": (None, show.render_source),
     "doctor": (doctor.add_arguments, doctor.execute),
 }
 
@@ -35,17 +35,19 @@ class _Parser(argparse.ArgumentParser):
         self._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
 
 
-def build_parser(algorithm: str = "") -> argparse.ArgumentParser:
-    """If `algorithm` is a rule's file, its parameters become flags."""
+def build_parser(algorithm: str = "", solving: bool = False) -> argparse.ArgumentParser:
+    """The parameters in `algorithm`'s file become flags. With `solving`, render is for solve."""
     parser = _Parser(prog="sso", description="Simplified Swarm Optimization on a GPU or a CPU.")
     parser.add_argument("--version", action="version", version=f"cuda-sso {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, parser_class=_Parser)
     for name, (add_arguments, execute) in _COMMANDS.items():
         command = commands.add_parser(name, help=execute.__doc__, description=execute.__doc__)
-        if add_arguments:
+        if name == "render":
+            show.add_render_arguments(command, solving)
+        elif add_arguments:
             add_arguments(command)
         command.add_argument("--json", action="store_true", help="print one JSON object")
-        if name in ("run", "advise", "render"):
+        if name in ("run", "advise") or (name == "render" and not solving):
             options.add_rule_flags(command, algorithm)
         flags = [flag for action in command._actions for flag in action.option_strings]
         command.set_defaults(execute=execute, known_flags=flags)
@@ -77,7 +79,8 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         one_of("command", argv[0], _COMMANDS)
     preliminary = _Parser(prog="sso", add_help=False)
     preliminary.add_argument("--algorithm", default="")
-    parser = build_parser(preliminary.parse_known_args(argv)[0].algorithm)
+    solving = argv[:1] == ["render"] and show.is_for_solve(argv[1:])
+    parser = build_parser(preliminary.parse_known_args(argv)[0].algorithm, solving)
     arguments, unknown = parser.parse_known_args(argv)
     if unknown:
         flag = next((word for word in unknown if word.startswith("--")), unknown[0])

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from sso.checkpoint import DEFAULT_SECONDS
 from sso.checks import one_of
 from sso.continuous.algorithms import ALGORITHMS, DEFAULT_ALGORITHM, Algorithm, Rule, as_algorithm
+from sso.continuous.algorithms.base import BuiltIn
 from sso.errors import SettingError
 from sso.figures import convergence_figure, save_figure
 from sso.result import Result, plain
@@ -81,11 +82,12 @@ def settings_of(classes: dict[str, Any]) -> dict[str, dict[str, list[str]]]:
 
 def with_settings(chosen: _S, settings: dict[str, Any], classes: dict[str, Any], flag: str) -> _S:
     """A copy of `chosen`. For a setting of another class, the error says how to choose that."""
-    for name in sorted(settings.keys() - vars(chosen).keys()):
+    known = vars(chosen) | (chosen.added_in_file() if isinstance(chosen, BuiltIn) else {})
+    for name in sorted(settings.keys() - known.keys()):
         for kind in classes.values():
             if name in vars(kind()):
                 raise SettingError(f"{chosen.name} has no setting {name}; add {flag} {kind.name}")
-        one_of("setting", name, vars(chosen))
+        one_of("setting", name, known)
     return dataclasses.replace(chosen, **settings)
 
 
@@ -155,8 +157,12 @@ def add_algorithm_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def add_rule_flags(parser: argparse.ArgumentParser, algorithm: str) -> None:
-    """If `algorithm` is the path of a rule, each of its parameters gets a flag."""
-    for name in Rule(algorithm).parameters() if is_source_path(algorithm) else ():
+    """Each parameter in the rule's file gets a flag, unless it has one."""
+    names: Iterable[str] = Rule(algorithm).parameters() if is_source_path(algorithm) else ()
+    if kind := ALGORITHMS.get(algorithm or DEFAULT_ALGORITHM):
+        with contextlib.suppress(SettingError):  # a command that uses the file will say so
+            names = kind.added_in_file()
+    for name in names:
         with contextlib.suppress(argparse.ArgumentError):  # the flag is taken
             parser.add_argument(
                 flag_of(name),
@@ -196,7 +202,11 @@ def add_hardware_flags(
     parser: argparse.ArgumentParser, forms: Iterable[str]
 ) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("hardware", "These do not change the result.")
-    group.add_argument("--backend", default="auto", help="auto (default), cuda or cpu")
+    group.add_argument(
+        "--backend",
+        default="auto",
+        help="auto (default), cuda, cpu, or emulator, which runs a GPU's kernels without one",
+    )
     group.add_argument("--form", help=f"force one kernel layout: {', '.join(forms)}")
     group.add_argument("--block-size", type=int, help="threads in a GPU block")
     return group

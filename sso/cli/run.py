@@ -5,9 +5,9 @@ from typing import Any
 
 from sso.cli import options
 from sso.continuous.engines.choose import ENGINES, FORMS, MODELS
-from sso.continuous.inputs import DEFAULT_EQUALITY_TOL
 from sso.continuous.minimize import minimize
 from sso.continuous.multiswarm import SWARMS, Swarms, as_swarms
+from sso.continuous.request import DEFAULT_EQUALITY_TOL
 from sso.errors import SettingError
 from sso.figures import check_plot_file
 
@@ -45,14 +45,23 @@ def add_job_flags(parser: argparse.ArgumentParser) -> None:
     add = options.add_hardware_flags(parser, FORMS).add_argument
     add("--mapping", help="where each operation runs, such as step=cores,update=gpu")
     add("--model", help=f"{', '.join(MODELS)}; the last makes --swarms islands the default")
-    add("--engine", default="auto", help=f"{', '.join(ENGINES)} (default: auto)")
+    add(
+        "--engine",
+        default="auto",
+        help=f"{', '.join(ENGINES)} (default: auto); only staged runs engines/staged.cu",
+    )
     add("--lanes", type=int, help="GPU threads for each particle")
 
 
-def chosen_problem(arguments: argparse.Namespace) -> dict[str, Any]:
+def chosen_job(arguments: argparse.Namespace) -> dict[str, Any]:
     """As keywords of `minimize`."""
-    names = ("shift", "x0", "maximize", "equality_tol", "fast_math")
-    return options.chosen_variables(arguments) | options.keywords(arguments, *names)
+    of_problem = ("shift", "x0", "maximize", "equality_tol", "fast_math")
+    return {
+        **options.chosen_variables(arguments),
+        **options.keywords(arguments, *of_problem, "mapping", "model", "engine", "lanes"),
+        "algorithm": options.chosen_algorithm(arguments),
+        "swarms": chosen_swarms(arguments),
+    }
 
 
 def chosen_swarms(arguments: argparse.Namespace) -> Swarms | None:
@@ -76,12 +85,6 @@ def execute(arguments: argparse.Namespace) -> int:
     """Minimize an objective."""
     if arguments.plot is not None:
         check_plot_file(arguments.plot)
-    result = minimize(
-        arguments.objective,
-        **chosen_problem(arguments),
-        algorithm=options.chosen_algorithm(arguments),
-        swarms=chosen_swarms(arguments),
-        progress=True,
-        **options.keywords(arguments, *options.RUN_KEYWORDS, "mapping", "model", "engine", "lanes"),
-    )
+    keywords = chosen_job(arguments) | options.keywords(arguments, *options.RUN_KEYWORDS)
+    result = minimize(arguments.objective, **keywords, progress=True)
     return options.report(result, arguments)

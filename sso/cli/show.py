@@ -2,29 +2,29 @@
 
 import argparse
 import dataclasses
+import os
 from typing import Any
 
 import numpy as np
 
 from sso.checks import one_of
-from sso.cli import options, run
+from sso.cli import options, run, solve
 from sso.continuous.algorithms import ALGORITHMS
-from sso.continuous.engines.choose import check_wishes
-from sso.continuous.job import make_job
-from sso.continuous.mapping import as_mapping
-from sso.continuous.mixed import CardSide
-from sso.continuous.objectives import load_objective, objective_names
-from sso.continuous.task import make_task
+from sso.continuous.job import check_size, plan_job
+from sso.continuous.objective import is_instance, load_objective, objective_names
+from sso.continuous.request import make_request
 from sso.discrete.problems.golomb import Golomb
 from sso.discrete.problems.knapsack import Knapsack
 from sso.discrete.problems.perceptron import Perceptron
 from sso.discrete.problems.qap import QAP
 from sso.discrete.problems.tsp import TSP
 from sso.discrete.problems.weierstrass import Weierstrass
-from sso.discrete.request import SEARCHES
+from sso.discrete.request import SEARCHES, check_request
+from sso.discrete.solve import source_of
 from sso.errors import SettingError
 from sso.runtime.backend import Hardware
 from sso.runtime.choose import BACKEND_NAMES
+from sso.runtime.emulator import EMULATED_GPU
 from sso.runtime.render import render
 from sso.study.tables import aligned
 
@@ -87,50 +87,71 @@ def _interval(bounds: Any) -> str:
     return f"[{bounds[0]:g}, {bounds[1]:g}]" if bounds else "none"
 
 
-def add_render_arguments(parser: argparse.ArgumentParser) -> None:
-    run.add_job_flags(parser)
-    parser.epilog = f"Here --dim defaults to {_PAPER_DIM}, and --backend auto means cuda."
+def add_render_arguments(parser: argparse.ArgumentParser, solving: bool = False) -> None:
+    if solving:
+        solve.add_job_flags(parser)
+    else:
+        run.add_job_flags(parser)
+    parser.set_defaults(solving=solving)
+    parser.epilog = (
+        f"Here --dim defaults to {_PAPER_DIM}, and --backend auto means cuda. For an instance, or "
+        "a .cu file with --n, it takes the flags of `sso solve` instead."
+    )
+
+
+def is_for_solve(argv: list[str]) -> bool:
+    """Whether the arguments of `sso render` name a combinatorial problem, and no objective."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    add_render_arguments(parser, solving=True)
+    try:
+        arguments = parser.parse_known_args([*argv, "sphere"])[0]  # in case none is named
+    except argparse.ArgumentError:
+        return False
+    word = arguments.problem
+    if word.endswith(".cu"):
+        return arguments.n is not None
+    return word not in objective_names() and (is_instance(word) or os.path.isfile(word))
 
 
 def render_source(arguments: argparse.Namespace) -> int:
-    """Print the self-contained source that `sso run` would compile. It needs no GPU or compiler."""
-    objective, keywords = load_objective(arguments.objective), run.chosen_problem(arguments)
+    """Print the self-contained source that `run` or `solve` would compile. It needs no GPU."""
+    backend = one_of("backend", arguments.backend, BACKEND_NAMES)
+    fields = (_of_solve if arguments.solving else _of_run)(arguments, backend)
+    options.print_output(arguments, fields, fields["source"].removesuffix("\n"))
+    return 0
+
+
+def _of_run(arguments: argparse.Namespace, backend: str) -> dict[str, str]:
+    objective, keywords = load_objective(arguments.objective), run.chosen_job(arguments)
     sized = len(arguments.bounds or ()) > 1 or arguments.x0 or objective.dim
     if keywords["dim"] is None and not sized:
         keywords["dim"] = _PAPER_DIM
     keywords["bounds"] = keywords["bounds"] or objective.bounds or (-1e6, 1e6)
     if objective.args.needed and not keywords["args"]:
         keywords["args"] = (np.zeros(max(keywords["dim"] or 0, _SAMPLES)),) * objective.args.needed
-    problem = make_task(objective, **keywords).problem
-    algorithm, swarms = options.chosen_algorithm(arguments), run.chosen_swarms(arguments)
-    mapping = (
-        None if arguments.mapping is None else as_mapping(arguments.mapping, algorithm.operations)
-    )
-    wishes = check_wishes(
-        arguments.engine,
-        arguments.form,
-        arguments.lanes,
-        arguments.block_size,
-        arguments.model,
-        mapping,
-    )
-    backend = one_of("backend", arguments.backend, BACKEND_NAMES)
-    if backend == "auto":
-        on_host = (
-            algorithm.sequential or wishes.form == "flat" or (mapping and not mapping.uses_gpu)
-        )
-        backend = "cpu" if on_host else "cuda"
-    in_operations = mapping is not None and not mapping.fused
-    hardware = _NOMINAL_CPU if backend == "cpu" or in_operations else _NOMINAL_GPU
-    if wishes.engine == "naive":
+    keywords |= options.keywords(arguments, "runs", "form", "block_size")
+    request = make_request(objective, **keywords)
+    mapping = request.options.mapping
+    if request.options.engine == "naive":
         raise SettingError(
             "the naive model compiles two sources; --engine staged renders the device's one"
         )
-    job = make_job(problem, algorithm, hardware, wishes, runs=arguments.runs, swarms=swarms)
-    if in_operations and backend == "cuda":
-        job = CardSide.job_for(job, _NOMINAL_GPU)
-    job.check_size()
-    source = render(job.recipe).text
+    if backend == "auto":
+        on_host = request.algorithm.sequential or arguments.form == "flat"
+        backend = "cpu" if on_host or (mapping and not mapping.uses_gpu) else "cuda"
+    job = plan_job(request, _hardware_of(backend))
+    check_size(request.signature)
     fields = {"backend": backend, "engine": job.plan.engine, "form": job.plan.form}
-    options.print_output(arguments, fields | {"source": source}, source.removesuffix("\n"))
-    return 0
+    return fields | {"source": render(job.source).text}
+
+
+def _of_solve(arguments: argparse.Namespace, backend: str) -> dict[str, str]:
+    problem, backend = solve.chosen_problem(arguments), backend.replace("auto", "cuda")
+    keywords = options.keywords(arguments, "runs", "form", "block_size", "memory")
+    request = check_request(problem, solve.chosen_algorithm(arguments, problem), **keywords)
+    source = source_of(request, _hardware_of(backend))
+    return {"backend": backend, "algorithm": request.algorithm.name, "source": source}
+
+
+def _hardware_of(backend: str) -> Hardware:
+    return {"cpu": _NOMINAL_CPU, "cuda": _NOMINAL_GPU, "emulator": EMULATED_GPU}[backend]

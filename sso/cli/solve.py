@@ -57,7 +57,7 @@ def chosen_problem(arguments: argparse.Namespace) -> Problem:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_problem_flags(parser)
+    add_job_flags(parser)
     add = parser.add_argument
     add("--x0", metavar="FILE", help="a solution to start from")
     add("--out", metavar="FILE", help="save the best solution, as `sso score` reads it")
@@ -65,6 +65,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     default = f"at most {DEFAULT_GENERATIONS}, or {DEFAULT_GENERATIONS_OF_ANTS} for aco"
     options.add_run_flags(parser, f"default: {default}; no limit with --max-evals or --max-time")
 
+
+def add_job_flags(parser: argparse.ArgumentParser) -> None:
+    """Those that `render` takes too."""
+    add_problem_flags(parser)
     group = parser.add_argument_group("algorithm", "The defaults depend on the problem.")
     group.add_argument("--algorithm", help=", ".join(SEARCHES))
     options.add_setting_flags(group, SEARCHES)

@@ -1,81 +1,211 @@
-"""Saves a search between two generations, and resumes it. docs/stopping.md gives the format."""
+"""Saves runs between two generations, and resumes them. docs/stopping.md gives the format."""
+
+import math
+from typing import Any
 
 import numpy as np
 
-from sso.checkpoint import Arrays, CheckpointFile
-from sso.continuous.algorithms import Algorithm
-from sso.continuous.identity import code_fingerprint, identity_of
-from sso.continuous.mismatches import other_stopping, other_values
-from sso.continuous.multiswarm import Swarms
-from sso.continuous.search import Search
-from sso.continuous.task import Task
-from sso.result import HISTORY_CAPACITY, sampled_generations
-from sso.stopping import Stopping
+from sso.checkpoint import FOREIGN, Arrays, CheckpointFile, digest_of
+from sso.continuous.algorithms import is_built_in
+from sso.continuous.multiswarm import SlicedSwarms
+from sso.continuous.phases import score_points
+from sso.continuous.problem import Reals
+from sso.continuous.python.constraints import total_violation
+from sso.continuous.python.fingerprint import fingerprint
+from sso.continuous.python.loop import HostedRuns
+from sso.continuous.request import Request
+from sso.continuous.run import Runs
+from sso.continuous.state import RUN_STATUS
+from sso.continuous.swarm import split_scores
+from sso.result import HISTORY_CAPACITY, flip_if, sampled_generations
+from sso.runtime.render import bare_code
 
 FORMAT, VERSION = "cuda-sso swarm checkpoint", 1
 
-_BESTS = ("gbest", "gbest_score", "improved_at")
-_AS_THEY_ARE = ("x", "extra", *_BESTS, *(f"swarm_{name}" for name in _BESTS))
-_IN_TWO_COPIES = ("pbest", "pbest_score")
+_POINTS_PROBED = 4
 
 
-class Checkpoint(CheckpointFile[Search]):
+class Checkpoint(CheckpointFile[Runs]):
     format, version, function = FORMAT, VERSION, "minimize"
 
-    def claim(
-        self,
-        task: Task,
-        algorithm: Algorithm,
-        swarms: Swarms | None,
-        runs: int,
-        first_run: int,
-        seed: int,
-        stopping: Stopping,
-    ) -> None:
-        """Makes it this call's, unless the file is another's."""
-        self._claim(identity_of(task, algorithm, swarms, runs, first_run, seed))
-        self._fingerprint = code_fingerprint(task)
+    def claim(self, request: Request, keep_seed: bool) -> Request:
+        """Makes it this request's, unless the file is another's. Gives that the file's seed."""
+        if not keep_seed and self.seed is not None:
+            request = request._replace(seed=self.seed)
+        self._claim(_identity_of(request))
+        self._fingerprint = _fingerprint_of(request)
         if self._header:
-            self._refuse_for(other_stopping(self._header, self._arrays, stopping, task))
+            self._refuse_for(_other_stopping(self._header, self._arrays, request))
+        return request
 
-    def restore(self, search: Search) -> None:
+    def restore(self, runs: Runs) -> None:
         self._wait_again()
         if self._header.get("generation", -1) < 0:
             return
         if self._header["fingerprint"] != self._fingerprint:
-            self._refuse_for(other_values(self._arrays, search))
-        swarm, arrays, done = search.swarm, self._arrays, self._header["generation"]
-        for name in (*_AS_THEY_ARE, *_IN_TWO_COPIES):
-            if name in swarm.job.layout.arrays:
-                swarm.write(name, arrays[name])
-        slots = np.zeros(swarm.job.layout.arrays["history"].shape, swarm.job.shape.dtype)
+            self._refuse_for(_other_values(self._arrays, runs))
+        swarm, arrays, done = runs.swarm, self._arrays, self._header["generation"]
+        for name, array in swarm.schema.arrays.items():
+            if array.saved and name not in arrays:
+                self._refuse_for(f"it does not hold the array {name}")
+        swarm.restore(arrays)
+        slots = np.zeros(swarm.schema.arrays["history"].shape, runs.signature.dtype)
         slots[:, sampled_generations(done) % HISTORY_CAPACITY] = arrays["history"]
         swarm.write("history", slots)
-        search.resume(done, arrays["evaluations"])
+        swarm.write("status", _status_in(arrays, runs.signature.pop))
+        runs.resume(done)
 
-    def save(self, search: Search) -> None:
-        if not search.whole or search.done == self._saved:
+    def save(self, runs: Runs) -> None:
+        if not runs.whole or runs.done == self._saved:
             return
         header = {
             "fingerprint": self._fingerprint,
-            "target": None if search.stopping.target is None else repr(search.stopping.target),
-            "patience": search.stopping.patience,
+            "target": None if runs.stopping.target is None else repr(runs.stopping.target),
+            "patience": runs.stopping.patience,
         }
         # Before the first scores, the seed is all the state there is.
-        self._write(search.done, header, _state_of(search) if search.done >= 0 else {})
+        self._write(runs.done, header, _state_of(runs) if runs.done >= 0 else {})
 
 
-def _state_of(search: Search) -> Arrays:
-    swarm, standing = search.swarm, search.status()
-    names = swarm.job.layout.arrays
-    state = {name: swarm.read(name) for name in _AS_THEY_ARE if name in names}
-    for name in _IN_TWO_COPIES:
-        copies = swarm.read(name)
-        state[name] = copies[standing.generations % len(copies), np.arange(copies.shape[1])]
-    sampled = sampled_generations(search.done)
-    samples = swarm.read("history")[:, sampled % HISTORY_CAPACITY]
-    state["history"] = np.where(sampled <= standing.generations[:, None], samples, 0)
-    return state | {
-        "generations": standing.generations,
-        "evaluations": search.evaluations(standing),
+def _state_of(runs: Runs) -> Arrays:
+    status, sampled = runs.status(), sampled_generations(runs.done)
+    samples = runs.swarm.read("history")[:, sampled % HISTORY_CAPACITY]
+    return runs.swarm.snapshot(status.generations) | {
+        "history": np.where(sampled <= status.generations[:, None], samples, 0),
+        "generations": status.generations.astype(np.int64),
+        "evaluations": status.evaluations,
     }
+
+
+def _status_in(arrays: Arrays, pop: int) -> Any:
+    """Format 1 is for populations of one size. The device decides anew why a run has stopped."""
+    status = np.zeros(len(arrays["generations"]), RUN_STATUS.dtype)
+    status["generation"], status["evaluations"] = arrays["generations"], arrays["evaluations"]
+    status["population"] = pop
+    status["skipped"] = (arrays["generations"] + 1) * pop - arrays["evaluations"]
+    return status
+
+
+def _identity_of(request: Request) -> dict[str, Any]:
+    """What makes two calls the same problem, in the order in which a difference is reported."""
+    problem, algorithm, swarms = request.problem, request.algorithm, request.swarms
+    objective, box, dim = problem.objective, problem.box, problem.dim
+    # A built-in goes by its name, so that a later version's tidier code can resume it.
+    if objective.in_python:
+        objective_id = "a Python function" if request.function else request.name
+    else:
+        objective_id = (
+            objective.name if objective.built_in else digest_of(bare_code(objective.source))
+        )
+    rule_id = digest_of(bare_code(request.signature.rule.source))
+    settings = algorithm.describe(request.parameters)
+    del settings["name"], settings["pop"]
+    constraints = [
+        (each.lower, each.upper, each.function is None, _dense(each.matrix))
+        for each in request.constraints
+    ]
+    return {
+        "objective": objective_id,
+        "dim": dim,
+        "dtype": problem.dtype.name,
+        "bounds": digest_of(np.broadcast_to(box.asked + 0.0, (dim, 2))),
+        "integrality": digest_of(
+            np.broadcast_to(False if box.integer is None else box.integer, dim)
+        ),
+        "maximize": problem.maximize,
+        "shift": problem.shift,
+        "args": digest_of(objective.arrays),
+        "x0": digest_of(request.x0),
+        "equality_tol": request.equality_tol,
+        "constraints": digest_of(constraints),
+        "algorithm": algorithm.name if is_built_in(algorithm) else rule_id,
+        "pop": algorithm.pop,
+        **{f"parameter {name}": repr(value) for name, value in settings.items()},
+        # None also matches a file that does not have the entry.
+        "swarms": swarms and swarms.describe(),
+        "fast_math": request.signature.fast_math or None,
+        "runs": request.signature.runs,
+        "first_run": request.first_run,
+        "seed": request.seed,
+    }
+
+
+def _fingerprint_of(request: Request) -> str:
+    """Of the code that the identity leaves out. Another one may still give the same values."""
+    functions = [each.function for each in request.constraints]
+    if request.function:
+        return fingerprint(request.function.function, request.function.args, functions)
+    return fingerprint(*functions, code=bare_code(request.problem.objective.source))
+
+
+def _dense(matrix: Any) -> Any:
+    return matrix.toarray().astype(np.float64) if hasattr(matrix, "toarray") else matrix
+
+
+def _other_stopping(header: dict[str, Any], arrays: Arrays, request: Request) -> str | None:
+    """Under some rules, an unbroken call would not have come to the stored state."""
+    stopping, done, patience = request.stopping, header["generation"], header["patience"]
+    target = header["target"] and float(header["target"])
+    if done > stopping.generations:
+        return f"it is at generation {done}, and this call ends at {stopping.generations}"
+    if done < 0 or (target, patience) == (stopping.target, stopping.patience):
+        return None
+    old, new = (
+        -math.inf if each is None else flip_if(request.problem.maximize, each)
+        for each in (target, stopping.target)
+    )
+    scores = arrays["gbest_score"].astype(np.float64)
+    values, violations = split_scores(scores, scores.ndim > 1)
+    later_target = new <= old or not ((violations == 0) & (values <= new)).any()
+    more_patience = (stopping.patience or math.inf) >= (patience or done + 1)
+    if later_target and more_patience and (arrays["generations"] == done).all():
+        return None
+    return (
+        f"it was made with target={target} and patience={patience}. They can be relaxed, "
+        "but only while all runs stand at the same generation"
+    )
+
+
+def _other_values(arrays: Arrays, runs: Runs) -> str | None:
+    """For code that is not known to be the same: some stored points are scored again."""
+    request, signature = runs.request, runs.signature
+    if request.function is None and request.problem.objective.in_python:
+        return None  # ask and tell has nothing to score them with
+    # Sliced swarms void their pBests' scores at each exchange.
+    probed = "gbest" if isinstance(signature.swarms, SlicedSwarms) else "pbest"
+    scores = arrays[f"{probed}_score"].reshape(-1, *signature.score.dtype.shape)
+    order = np.lexsort(split_scores(scores, signature.constrained))
+    picked = order[np.unique(np.linspace(0, len(order) - 1, _POINTS_PROBED).astype(int))]
+    points = arrays[probed].reshape(-1, signature.dim)[picked]
+    values, violations = split_scores(scores[picked], signature.constrained)
+    feasible, seen = violations == 0, request.problem.box.rounded(points)
+    values = flip_if(signature.maximize, values)[feasible]
+
+    def in_cuda_c() -> tuple[Reals, Reals]:
+        return score_points(request, points, runs.swarm.backend)
+
+    def violations_now() -> Reals:
+        in_file = in_cuda_c()[1] if signature.objective.constraints else 0
+        return np.asarray(total_violation(request.constraints, seen) + in_file, np.float64)
+
+    def values_now() -> Reals:
+        if request.function and isinstance(runs, HostedRuns):
+            return runs.values_at(seen[feasible]) if feasible.any() else values
+        return np.compress(feasible, in_cuda_c()[0])
+
+    for name, then, score in (
+        ("constraints", violations, violations_now),
+        ("objective", values, values_now),
+    ):
+        now = score()
+        # A noisy function differs even from itself, so its values prove nothing.
+        if not _close(now, then, signature.dtype) and _close(score(), now, signature.dtype):
+            return f"{FOREIGN} its {name} gave other values"
+    return None
+
+
+def _close(a: Reals, b: Reals, dtype: np.dtype[Any]) -> bool:
+    """A vectorized function's last bits may depend on the batch."""
+    tolerance = 1e-5 if dtype == np.float32 else 1e-11
+    with np.errstate(over="ignore"):
+        return np.allclose(a.astype(dtype), b.astype(dtype), tolerance, atol=0, equal_nan=True)

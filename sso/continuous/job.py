@@ -1,182 +1,231 @@
-"""A job: checked settings, with the plan, memory layout and source that follow from them."""
+"""A request compiles to a job: a plan, a schema of device state, and kernels.
 
-import ctypes
-from functools import lru_cache
-from typing import NamedTuple
+A back end keeps its jobs by signature, so a call that differs from an earlier one only in values
+starts at once.
+"""
+
+import weakref
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from sso.checks import check_run_indices, whole_number
-from sso.continuous.algorithms import Algorithm
-from sso.continuous.engines.choose import choose_plan
-from sso.continuous.engines.plan import Plan, Wishes
-from sso.continuous.layout import MOST_PARTICLES, Layout, Shape, lay_out, swarm_struct
-from sso.continuous.multiswarm import SlicedSwarms, Swarms, particles_in_a_run
-from sso.continuous.objectives import Objective
-from sso.continuous.problem import Problem
-from sso.errors import SettingError, SizeError
-from sso.result import history_slots
-from sso.runtime.backend import Backend, Hardware
+from sso.continuous.algorithms.rule_file import NO_RULE
+from sso.continuous.engines.choose import choose_plan, within_a_warp
+from sso.continuous.engines.plan import LaunchOptions, Plan
+from sso.continuous.engines.staged import MappedOnGpu
+from sso.continuous.multiswarm import SlicedSwarms
+from sso.continuous.problem import check_dim
+from sso.continuous.request import Request
+from sso.continuous.state import MOST_PARTICLES, RESULT_ARRAYS, Signature, schema_of
+from sso.driver import Pace
+from sso.errors import LaunchRefusedError, SettingError, SizeError, SsoError
+from sso.result import STOP_REASONS, history_slots
+from sso.runtime.backend import Backend, Hardware, Module
+from sso.runtime.host import side_by_side
 from sso.runtime.render import KernelSource
-from sso.stopping import MOST_GENERATIONS
+from sso.runtime.state import Schema
+
+_MOST_JOBS_KEPT = 256  # by a back end
+
+# So little stays in the cache, and costs less than a roomier layout.
+_HARMLESS_SPILL_BYTES = 48
+_MOST_SPARE_REGISTERS = 128
+
+_NAIVE_BLOCK = 64  # small, so that a hundred particles still reach many multiprocessors
 
 
-class Job(NamedTuple):
-    problem: Problem
-    algorithm: Algorithm
-    parameters: dict[str, float]  # as the rule's file orders them
-    generations: int
-    first_run: int
-    shape: Shape
-    wishes: Wishes
+@dataclass(eq=False)
+class Job:
+    signature: Signature
+    options: LaunchOptions
     plan: Plan
-    layout: Layout
-    recipe: KernelSource
+    history_slots: int
+    schema: Schema = field(init=False)
+    source: KernelSource = field(init=False)
+    module: Module = field(init=False)  # once it is loaded
+    backend: weakref.ref[Backend] = field(init=False)  # likewise; it keeps its jobs
+    pace: Pace = field(default_factory=Pace)  # so that a short job, repeated, takes one launch
 
-    def replan(self, hardware: Hardware, wishes: Wishes) -> "Job":
-        return self._replace(wishes=wishes).with_plan(choose_plan(self.shape, hardware, wishes))
+    def __post_init__(self) -> None:
+        self.schema = schema_of(self.signature, self.history_slots, self.plan.members)
+        self.source = _source_of(self)
+
+    @cached_property
+    def results_layout(self) -> tuple[int, list[tuple[tuple[int, ...], np.dtype[Any], int]]]:
+        """How many bytes hold the RESULT_ARRAYS, and the shape, dtype and offset of each."""
+        arrays, offsets = [self.schema.arrays[name] for name in RESULT_ARRAYS], self.schema.offsets
+        places = [(each.shape, each.type.dtype, offsets[each.name]) for each in arrays]
+        return places[-1][2] + arrays[-1].size, places
 
     def with_plan(self, plan: Plan) -> "Job":
-        layout, recipe = _following(
-            plan, self.problem, self.algorithm, self.shape, self.generations
-        )
-        return self._replace(plan=plan, layout=layout, recipe=recipe)
+        return Job(self.signature, self.options, plan, self.history_slots)
 
-    def check_fits(self, backend: Backend) -> None:
-        backend.require_memory(self.layout.size)
-        self.check_size()
+    def with_options(self, options: LaunchOptions, hardware: Hardware) -> "Job":
+        plan = choose_plan(self.signature, hardware, options)
+        return Job(self.signature, options, plan, self.history_slots)
 
-    def check_size(self) -> None:
-        check_size(self.problem, self.shape)
-        check_run_indices(self.shape.runs, self.first_run)
+    def load(self, backend: Backend) -> "Job":
+        """Compiles it, unless it is too large."""
+        with backend.active():
+            backend.require_memory(self.schema.size)
+            check_size(self.signature)
+            self.module, self.backend = backend.load(self.source), weakref.ref(backend)
+        return self
 
 
-def check_size(problem: Problem, shape: Shape) -> None:
-    problem.check_size()
-    if (particles := shape.runs * shape.pop) > MOST_PARTICLES:
+def check_size(signature: Signature) -> None:
+    check_dim(signature.dim)
+    if (particles := signature.runs * signature.pop) > MOST_PARTICLES:
         raise SizeError(f"runs x pop must be at most {MOST_PARTICLES:,}, not {particles:,}")
 
 
-def check_counts(generations: int, runs: int, first_run: int) -> tuple[int, int, int]:
-    return (
-        whole_number("generations", generations, 0, MOST_GENERATIONS),
-        whole_number("runs", runs, 1),
-        whole_number("first_run", first_run, 0),
-    )
+def plan_job(request: Request, hardware: Hardware) -> Job:
+    """It compiles nothing, so the hardware need not be here.
+
+    For a GPU, a request with a mapping of operations gives the job that takes the GPU's share.
+    """
+    signature, options = request.signature, request.options
+    if options.engine == "mapped" and hardware.warp > 1:
+        choose_plan(signature, Hardware(1, 1), options)  # it refuses what cannot be mapped
+        plan: Plan = MappedOnGpu(signature, hardware, within_a_warp(options, hardware))
+    else:
+        plan = choose_plan(signature, hardware, options)
+    return Job(signature, options, plan, history_slots(request.stopping.generations))
 
 
-def shape_of(
-    problem: Problem, algorithm: Algorithm, runs: int, swarms: Swarms | None = None
-) -> Shape:
-    objective = problem.objective
-    return Shape(
-        runs=runs,
-        pop=particles_in_a_run(algorithm.pop, swarms),
-        dim=problem.dim,
-        dtype=problem.dtype,
-        rule=algorithm.rule_file(),
-        sequential=algorithm.sequential,
-        whole_point=objective.kind == "evaluate",
-        shifted=problem.shift is not None,
-        common_bounds=problem.box.common,
-        integers=problem.box.integer is not None,
-        samples=problem.arg_shapes[0][0] if objective.kind == "sample" else 0,
-        constraints=objective.constraints,
-        constrained=objective.constraints > 0 or problem.python_constraints,
-        hosted=problem.hosted,
-        data_size=sum(rows * columns for rows, columns in problem.arg_shapes),
-        x0_rows=problem.x0_rows,
-        operators=algorithm.operators,
-        work_per_variable=objective.work_per_variable,
-        swarms=swarms,
-    )
+def gpu_share_of(request: Request) -> Request:
+    """What the GPU is asked when the swarm lives on the host."""
+    if request.options.mapping:
+        return request
+    signature = request.signature
+    alone = request.to_evaluate(signature.runs * signature.pop, signature.maximize)
+    block_size = alone.options.block_size or _NAIVE_BLOCK
+    return alone._replace(options=alone.options._replace(block_size=block_size))
 
 
-def make_job(
-    problem: Problem,
-    algorithm: Algorithm,
-    hardware: Hardware,
-    wishes: Wishes,
-    generations: int = 0,
-    runs: int = 1,
-    first_run: int = 0,
-    swarms: Swarms | None = None,
-) -> Job:
-    generations, runs, first_run = check_counts(generations, runs, first_run)
-    shape = shape_of(problem, algorithm, runs, swarms)
-    if shape.x0_rows > algorithm.pop:
-        raise SettingError(f"x0 has {shape.x0_rows} points, but pop is {algorithm.pop}")
-    if swarms:
-        swarms.check_against(algorithm.pop, problem.dim)
-    parameters = shape.rule.with_defaults(algorithm.parameters())
-    plan = choose_plan(shape, hardware, wishes)
-    layout, recipe = _following(plan, problem, algorithm, shape, generations)
-    return Job(
-        problem, algorithm, parameters, generations, first_run, shape, wishes, plan, layout, recipe
-    )
+def kept_job(request: Request, backend: Backend) -> Job | None:
+    """That of an earlier call. Its files may have been edited since."""
+    job: Job | None = backend.jobs.get(_key(request))
+    return job
 
 
-def _following(
-    plan: Plan, problem: Problem, algorithm: Algorithm, shape: Shape, generations: int
-) -> tuple[Layout, KernelSource]:
-    layout = lay_out(shape, history_slots(generations), plan.arrays)
-    # The parameters' values are arguments, so a sweep over them shares one recipe.
-    compiled_in = tuple(algorithm.constants().items())
-    parameters = tuple(algorithm.parameters())
-    recipe = _recipe(
-        problem.objective, problem.maximize, problem.fast_math, parameters, compiled_in, shape, plan
-    )
-    return layout, recipe
+def compile_job(request: Request, backend: Backend) -> Job:
+    """The request's job, with the kernels that its files give now."""
+    job = kept_job(request, backend)
+    if job is None or not backend.is_current(job.source, job.module):
+        job = _with_enough_registers(plan_job(request, backend.hardware).load(backend), backend)
+        _keep(job, request, backend)
+    return job
 
 
-@lru_cache(maxsize=256)
-def _recipe(
-    objective: Objective,
-    maximize: bool,
-    fast_math: bool,
-    parameters: tuple[str, ...],
-    rule_constants: tuple[tuple[str, bool | int], ...],
-    shape: Shape,
-    plan: Plan,
-) -> KernelSource:
+def compile_jobs(wanted: Iterable[tuple[Request, Backend]]) -> list[SsoError | None]:
+    """Compiles each distinct source once, side by side. Gives each request's error, if any."""
+
+    def attempt(request: Request, backend: Backend) -> SsoError | None:
+        try:
+            compile_job(request, backend)
+        except SsoError as error:
+            return error
+        return None
+
+    keys: list[Hashable] = []
+    attempts: dict[Hashable, Callable[[], SsoError | None]] = {}
+    for request, backend in wanted:
+        try:
+            keys.append((plan_job(request, backend.hardware).source, backend))
+        except SettingError:
+            keys.append((_key(request), backend))  # its attempt gives the error
+        attempts.setdefault(keys[-1], partial(attempt, request, backend))
+    errors = dict(zip(attempts, side_by_side(attempts.values()), strict=True))
+    return [errors[key] for key in keys]
+
+
+def fall_back(job: Job, request: Request, backend: Backend, refusal: LaunchRefusedError) -> Job:
+    """The best job in a form that the GPU has not refused yet. Later calls get it too."""
+    if job.options.form or job.plan.last_resort:
+        raise refusal
+    options = job.options._replace(refused=(*job.options.refused, job.plan.form))
+    job = job.with_options(options, backend.hardware).load(backend)
+    _keep(job, request, backend)
+    return job
+
+
+def _key(request: Request) -> tuple[Signature, LaunchOptions, int]:
+    return request.signature, request.options, history_slots(request.stopping.generations)
+
+
+def _keep(job: Job, request: Request, backend: Backend) -> None:
+    for oldest in list(backend.jobs)[: -_MOST_JOBS_KEPT + 1]:
+        backend.jobs.pop(oldest, None)
+    backend.jobs[_key(request)] = job
+
+
+def _with_enough_registers(job: Job, backend: Backend) -> Job:
+    """A plan only guesses the registers that a kernel needs. If it spills, this tries another."""
+
+    def spilled_bytes(job: Job) -> int:
+        with backend.active():
+            return job.module.local_bytes(job.plan.kernel)
+
+    if job.plan.last_resort or job.options.form or job.options.lanes:
+        return job
+    if (spilled := spilled_bytes(job)) <= _HARMLESS_SPILL_BYTES:
+        return job
+    for spare in range(min(spilled // 4, 48) + 8, _MOST_SPARE_REGISTERS, 16):
+        roomier = job.with_options(job.options._replace(spare_registers=spare), backend.hardware)
+        if roomier.source != job.source:
+            break
+    # An array in the objective lies in local memory under any plan.
+    helps = not roomier.plan.last_resort and spilled_bytes(roomier.load(backend)) <= spilled // 2
+    return roomier if helps else job
+
+
+def _source_of(job: Job) -> KernelSource:
+    """Users' files may read these constants and switches, so their names stay."""
+    signature, plan = job.signature, job.plan
+    objective, rule = signature.objective, signature.rule
     constants = {
         "LANES": plan.lanes,
         "CHUNKS": plan.chunks,
-        "SEATS": plan.seats,
+        "SEATS": plan.slots,
         "KNOWN_DIM": plan.known_dim,
         "MAX_BLOCK": plan.max_block,
-        "COMMON_BOUNDS": shape.common_bounds,
-        "SHIFTED": shape.shifted,
-        "INTEGERS": shape.integers,
-        "MAXIMIZING": maximize,
-        "MULTISWARM": shape.swarms is not None,
-        "SLICED": isinstance(shape.swarms, SlicedSwarms),
-        "IN_TURNS": shape.hosted,
-        "ON_CHIP": plan.on_chip,
-        **dict(rule_constants),
+        "COMMON_BOUNDS": signature.common_bounds,
+        "SHIFTED": signature.shifted,
+        "INTEGERS": signature.integers,
+        "MAXIMIZING": signature.maximize,
+        "MULTISWARM": signature.swarms is not None,
+        "SLICED": isinstance(signature.swarms, SlicedSwarms),
+        "IN_TURNS": signature.hosted,
+        "ON_CHIP": plan.in_shared_memory,
+        **dict(rule.constants),
     }
     switches = {
         "CLUSTER": plan.cluster,
         "ASYNCHRONOUS": plan.asynchronous,
-        "FAST_MATH": fast_math,
+        "FAST_MATH": signature.fast_math,
         "OF_TERMS": objective.kind == "term",
         "OF_SAMPLES": objective.kind == "sample",
-        "WHOLE_POINT": shape.whole_point,
-        "CONSTRAINED": shape.constrained,
-        "CONSTRAINT_COUNT": shape.constraints,
+        "WHOLE_POINT": signature.whole_point,
+        "CONSTRAINED": signature.constrained,
+        "CONSTRAINT_COUNT": objective.constraints,
         "INEQUALITY_COUNT": objective.inequalities,
     }
     return KernelSource.of(
-        "swarm.cu.j2",
-        real="float" if shape.dtype == np.float32 else "double",
+        "evaluate.cu.j2" if rule is NO_RULE else "swarm.cu.j2",
+        real="float" if signature.dtype == np.float32 else "double",
         constants=tuple(constants.items()),
         switches=tuple(switches.items()),
         objective=objective.source,
         system_headers=objective.system_headers,
-        rule=shape.rule.source,
-        parameters=parameters if shape.rule.defaults is None else None,
-        rule_switches=shape.rule.switches,
-        declared=shape.rule.declared,
+        rule=rule.source,
+        parameters=rule.undeclared,
+        rule_switches=rule.switches,
+        declared=rule.declared,
+        state=job.schema.declaration,
+        stop_reasons=STOP_REASONS[1:],
         engine=(plan.source, *plan.companions),
-        swarm_bytes=ctypes.sizeof(swarm_struct(shape.dtype)),
     )

@@ -1,28 +1,39 @@
 """`minimize`: from settings to a result."""
 
 import os
+import time
+from contextlib import nullcontext, suppress
 from typing import Any, NoReturn
 
 from numpy.typing import ArrayLike, DTypeLike
 
 from sso.checkpoint import DEFAULT_SECONDS
 from sso.checks import Seed, choose_seed
-from sso.continuous.algorithms import DEFAULT_ALGORITHM, AlgorithmLike, as_algorithm
-from sso.continuous.building import build_and_run
-from sso.continuous.callables import Map
+from sso.continuous.algorithms import ALGORITHMS, DEFAULT_ALGORITHM, AlgorithmLike
 from sso.continuous.checkpoint import Checkpoint
-from sso.continuous.devices import choose_devices
-from sso.continuous.engines.choose import check_wishes
-from sso.continuous.foreign_keywords import refuse_keyword
-from sso.continuous.inputs import DEFAULT_EQUALITY_TOL
-from sso.continuous.job import check_counts
-from sso.continuous.mapping import MappingLike, as_mapping
-from sso.continuous.multiswarm import SwarmsLike, as_swarms, particles_in_a_run
-from sso.continuous.run import Call
-from sso.continuous.task import AnyObjective, make_task
+from sso.continuous.job import Job, compile_job, fall_back, kept_job
+from sso.continuous.mappings.execution import Backends, choose_backends, place_shared_swarm
+from sso.continuous.mappings.mapping import MappingLike
+from sso.continuous.multiswarm import SwarmsLike
+from sso.continuous.python.functions import Map
+from sso.continuous.python.loop import HostedRuns
+from sso.continuous.request import (
+    DEFAULT_EQUALITY_TOL,
+    AnyObjective,
+    Request,
+    make_request,
+    refuse_keyword,
+)
+from sso.continuous.run import OutdatedError, Runs
+from sso.continuous.swarm import place_swarm
+from sso.driver import HeldInterrupt, drive
+from sso.errors import LaunchRefusedError
 from sso.result import Result
 from sso.runtime.backend import Backend
-from sso.stopping import Callback, check_stopping
+from sso.stopping import Callback
+
+_MOST_RECENT = 64
+_recent: dict[tuple[Any, ...], tuple[Request, Job]] = {}
 
 
 def minimize(
@@ -69,7 +80,9 @@ def minimize(
 ) -> Result:
     """Minimizes an objective within bounds, in one or many independent runs.
 
-    Args:
+    Ctrl-C ends the call early with the best so far, and sets `interrupted` in the result.
+
+    Arguments that decide the result:
         objective: A Python function `f(x, *args)`, a built-in's name, the path of a .cu file, or
             CUDA C in a string.
         bounds: One (lower, upper) pair for all variables, a pair for each, or a
@@ -100,41 +113,126 @@ def minimize(
         max_time: Seconds for the whole call, after any compile.
         callback: Gets the result so far, and ends the call by returning True.
         callback_every: Generations between two callbacks.
+
+    Arguments that decide how it runs:
         checkpoint: A file in which the state is saved, and from which it is resumed.
         checkpoint_every: Seconds between two saves.
         workers: Processes for a Python function of one point, -1 for all cores, or a map function.
-        backend: "auto", "cuda", "cpu", or a back end object.
+        backend: "auto", "cuda", "cpu", "emulator" for a GPU's kernels without one, or an object.
         mapping: Where each operation runs, as in "step=cores,update=gpu". `advise` ranks them.
         model: "naive", "multiphase" or "all-gpu". "multiswarm" makes islands the default `swarms`.
-        engine: "auto", "fused" or "staged".
+        engine: "auto", "fused" or "staged". Only "staged" runs kernels/swarm/engines/staged.cu; the
+            result's `kernel_file` says which file ran.
         form: Forces one of the fused engine's forms on a GPU, such as "shared" or "global".
         block_size: Threads in a GPU block.
         lanes: GPU threads that share a particle.
         threads: The most that the cpu back end may use.
         progress: Whether a long run draws a bar on a terminal. A notebook gets one by default.
-
-    Nothing from `checkpoint` on changes the values found, except that default. Ctrl-C ends the call
-    early with the best so far, and sets `interrupted` in the result.
     """
     for keyword in unknown:
-        refuse_keyword(keyword, minimize)
-    task = make_task(
-        objective, bounds, dim, dtype, shift, args, x0, integrality, maximize,
-        constraints, equality_tol, vectorized, workers, arrays, fast_math,
+        refuse_keyword(keyword)
+    settings = (
+        objective, bounds, args, dim, x0, integrality, maximize, constraints, equality_tol, dtype,
+        shift, vectorized, arrays, algorithm, swarms, fast_math, runs, first_run, generations,
+        target, patience, max_evals, max_time, callback, callback_every, checkpoint,
+        checkpoint_every, workers, mapping, model, engine, form, block_size, lanes, threads,
+        progress,
     )  # fmt: skip
-    algorithm, swarms = as_algorithm(algorithm), as_swarms(swarms, model)
-    pop = particles_in_a_run(algorithm.pop, swarms)
-    stopping = check_stopping(
-        pop, generations, target, patience, max_evals, max_time, callback, callback_every
-    )
-    counts = check_counts(stopping.generations, runs, first_run)
-    placed = None if mapping is None else as_mapping(mapping, algorithm.operations)
-    wishes = check_wishes(engine, form, lanes, block_size, model, placed)
-    saved = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every)
-    seed = choose_seed(seed, saved.seed if saved else None)
-    if saved:
-        saved.claim(task, algorithm, swarms, *counts[1:], seed, stopping)
+    key = (*settings, *map(type, settings))  # since 4.0 equals 4, and is refused
+    if repeated := _repeated(key, seed, backend):
+        if result := _run_unchecked(*repeated):
+            return result
+        seed = repeated[0].seed  # a generator must not give a second one
 
-    device, helper = choose_devices(task, algorithm, swarms, wishes, counts, backend, threads)
-    call = Call(task, seed, stopping, device, saved, progress)
-    return build_and_run(call, algorithm, swarms, wishes, counts, helper)
+    request = make_request(*settings, seed, backend)
+    saved = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every)
+    if saved:
+        request = saved.claim(request, keep_seed=seed is not None)
+    backends = choose_backends(request, backend)
+    # Only a call that leaves no trace can start before it knows that its files are unchanged.
+    leaves_no_trace = not (saved or backends.helper or request.signature.hosted)
+    job = kept_job(request, backends.main) if leaves_no_trace else None
+    result = _run_unchecked(request, job, backends) if job else None
+    if job is None or result is None:
+        job, result = _compile_and_run(request, backends, saved)
+
+    # Names of built-ins and plain numbers always mean the same, while their files are unchanged.
+    is_named = algorithm is request.algorithm or algorithm in ALGORITHMS
+    has_data = any(each is not None for each in (bounds, x0, integrality, callback))
+    if leaves_no_trace and objective == request.name and is_named and not has_data:
+        _remember(key, request, job)
+    return result
+
+
+def _repeated(
+    key: tuple[Any, ...], seed: Seed, backend: str | Backend
+) -> tuple[Request, Job, Backends] | None:
+    """From a recent call with the same settings, since checking them would show in a short run."""
+    try:
+        request, job = _recent[key]
+    except (KeyError, TypeError):  # the second is for settings that are not hashable
+        return None
+    backends = choose_backends(request, backend)
+    if backends.helper or job.backend() is not backends.main:
+        return None
+    return request._replace(seed=choose_seed(seed)), job, backends
+
+
+def _remember(key: tuple[Any, ...], request: Request, job: Job) -> None:
+    if len(_recent) >= _MOST_RECENT:
+        _recent.clear()
+    if not request.problem.objective.arrays:
+        with suppress(TypeError):
+            _recent[key] = request, job
+
+
+def _run_unchecked(request: Request, job: Job, backends: Backends) -> Result | None:
+    """It starts at once, and gives None if it learns during its first launch of an edited file."""
+    try:
+        return _run(request, job, backends, None, unchecked=True)
+    except (OutdatedError, LaunchRefusedError):
+        return None
+
+
+def _compile_and_run(
+    request: Request, backends: Backends, saved: Checkpoint | None
+) -> tuple[Job, Result]:
+    started = time.perf_counter()
+    job, *_ = [compile_job(*share) for share in backends.shares_of(request)]
+    while True:
+        compile_seconds = time.perf_counter() - started
+        try:
+            result = _run(request, job, backends, saved)
+        except LaunchRefusedError as refusal:
+            job = fall_back(job, request, backends.main, refusal)
+        else:
+            result.compile_seconds = compile_seconds
+            return job, result
+
+
+def _run(
+    request: Request,
+    job: Job,
+    backends: Backends,
+    checkpoint: Checkpoint | None,
+    unchecked: bool = False,
+) -> Result:
+    """From the first population, or from a checkpoint, until a rule stops it."""
+    main, helper = backends
+    with (
+        HeldInterrupt(to_save=checkpoint is not None) as interrupt,
+        request.function.ready() if request.function else nullcontext(),
+        place_shared_swarm(request, main, helper, job)
+        if helper
+        else place_swarm(request, main, job) as swarm,
+    ):
+        runs = HostedRuns(swarm, interrupt) if job.signature.hosted else Runs(swarm)
+        runs.unchecked = unchecked
+        if checkpoint:
+            checkpoint.restore(runs)
+        rule = drive(runs, job.pace, interrupt, checkpoint, request.progress)
+        if isinstance(runs, HostedRuns):
+            runs.keep_what_was_cut_short()
+        if runs.done < 0:
+            raise KeyboardInterrupt  # before any point had a value
+        return runs.result(rule)

@@ -1,4 +1,4 @@
-"""Runs of several swarms: the settings of kernels/evolution/multiswarm.cu."""
+"""Runs of several swarms: the settings of kernels/swarm/multiswarm/multiswarm.cu."""
 
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -44,7 +44,7 @@ class IndependentSwarms(Swarms):
 
 
 @dataclass(frozen=True)
-class MeetingSwarms(Swarms):
+class ExchangingSwarms(Swarms):
     least_interval: ClassVar[int] = 1
 
     interval: int = field(default=10, metadata={"help": "generations between two exchanges"})
@@ -55,14 +55,14 @@ class MeetingSwarms(Swarms):
 
 
 @dataclass(frozen=True)
-class SharedBest(MeetingSwarms):
+class SharedBest(ExchangingSwarms):
     """Swarms that take the run's best as their gBest, every `interval` generations."""
 
     name = "shared-best"
 
 
 @dataclass(frozen=True)
-class SlicedSwarms(MeetingSwarms):
+class SlicedSwarms(ExchangingSwarms):
     """Swarms that each move one slice of the variables, and take the rest from the others.
 
     After each exchange, one generation only scores the pBests again.
@@ -80,7 +80,7 @@ class SlicedSwarms(MeetingSwarms):
 
 
 @dataclass(frozen=True)
-class Islands(MeetingSwarms):
+class Islands(ExchangingSwarms):
     """Swarms that send copies of some individuals to their neighbours.
 
     Each island offers `emigrants`, and takes in the best `emigrants` of all that it is offered.
@@ -128,6 +128,10 @@ def as_swarms(swarms: SwarmsLike, model: str | None = None) -> Swarms | None:
 
 def particles_in_a_run(pop: int, swarms: Swarms | None) -> int:
     return pop * swarms.count if swarms else pop
+
+
+def interval_of(swarms: Swarms | None) -> int:
+    return swarms.interval if isinstance(swarms, ExchangingSwarms) else 0
 
 
 def is_asynchronous(swarms: Swarms | None) -> bool:

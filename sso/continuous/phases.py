@@ -1,22 +1,18 @@
 """Looks inside a run without making one: scores of given points, and single phases."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from sso.checks import LARGEST_SEED, whole_number
-from sso.continuous.algorithms import SSO, Algorithm, AlgorithmLike, as_algorithm
-from sso.continuous.bounds import Reals
-from sso.continuous.engines.choose import check_wishes
-from sso.continuous.engines.plan import Wishes
-from sso.continuous.job import make_job
-from sso.continuous.objectives import ObjectiveLike, load_objective
-from sso.continuous.standing import split_scores
-from sso.continuous.swarm import Swarm, place_swarm
-from sso.continuous.task import Task, make_task
+from sso.continuous.algorithms import AlgorithmLike
+from sso.continuous.algorithms.base import NoAlgorithm
+from sso.continuous.objective import ObjectiveLike, load_objective
+from sso.continuous.problem import Reals
+from sso.continuous.request import Request, make_request
+from sso.continuous.swarm import Swarm, place_swarm, split_scores
 from sso.errors import SettingError
 from sso.runtime.backend import Backend
 from sso.runtime.choose import choose_backend
@@ -45,12 +41,13 @@ def staged_swarm(
     The arguments are those of `minimize`, but the default is the paper's algorithm. Use it in a
     `with` block.
     """
-    loaded = load_objective(objective)
-    task = make_task(loaded, bounds, dim, dtype, shift, args, integrality=integrality)
-    wishes = check_wishes("staged", None, lanes, block_size)
-    seed = whole_number("seed", seed, 0, LARGEST_SEED)
-    device = choose_backend(backend)
-    return _staged(task, as_algorithm(algorithm), device, wishes, runs, first_run, seed)
+    request = make_request(
+        load_objective(objective), bounds, args, dim, integrality=integrality, dtype=dtype,
+        shift=shift, algorithm=algorithm, runs=runs, first_run=first_run,
+        seed=whole_number("seed", seed, 0, LARGEST_SEED), generations=MOST_GENERATIONS,
+        engine="staged", block_size=block_size, lanes=lanes,
+    )  # fmt: skip
+    return place_swarm(request, choose_backend(backend))
 
 
 def evaluate(
@@ -77,33 +74,17 @@ def evaluate(
     loaded = load_objective(objective)
     if bounds is None and shift is None:
         bounds = loaded.bounds or (0, 0)
-    task = make_task(loaded, bounds, points.shape[-1], dtype, shift, args, fast_math=fast_math)
-    values, _ = score_points(task, np.atleast_2d(points), choose_backend(backend))
+    request = make_request(
+        loaded, bounds, args, points.shape[-1], dtype=dtype, shift=shift, fast_math=fast_math,
+        algorithm=NoAlgorithm(),
+    )  # fmt: skip
+    values, _ = score_points(request, np.atleast_2d(points), choose_backend(backend))
     return float(values[0]) if points.ndim == 1 else values
 
 
-def score_points(task: Task, points: Reals, backend: Backend) -> tuple[Reals, Reals]:
+def score_points(request: Request, points: Reals, backend: Backend) -> tuple[Reals, Reals]:
     """The values of an objective in CUDA C, and the violations of its file's constraints."""
-    problem = task.problem._replace(maximize=False, python_constraints=False, x0_rows=0)
-    plain = Task(problem, task.inputs._replace(x0=None), task.name)
-    with _staged(plain, SSO(pop=len(points)), backend, Wishes("staged")) as swarm:
+    with place_swarm(request.to_evaluate(len(points)), backend) as swarm:
         swarm.write("x", points)
-        swarm.launch("evaluate_particles", 0)
-        return split_scores(swarm.read("score")[0], swarm.job.shape.constrained)
-
-
-@contextmanager
-def _staged(
-    task: Task,
-    algorithm: Algorithm,
-    backend: Backend,
-    wishes: Wishes,
-    runs: int = 1,
-    first_run: int = 0,
-    seed: int = 0,
-) -> Iterator[Swarm]:
-    counts = (MOST_GENERATIONS, runs, first_run)
-    job = make_job(task.problem, algorithm, backend.hardware, wishes, *counts)
-    with place_swarm(job, seed, backend) as swarm:
-        swarm.take_inputs(task.inputs)
-        yield swarm
+        swarm.enqueue_all(swarm.job.plan.launches(0, 0))
+        return split_scores(swarm.read("score")[0], swarm.job.signature.constrained)

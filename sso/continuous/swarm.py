@@ -1,103 +1,51 @@
-"""A job's swarm on a device: its memory, and the launches that advance it."""
+"""A request's swarm on a device: its arrays, and the launches that advance it."""
 
 import ctypes
-import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from sso.checks import one_of, whole_number
-from sso.continuous.bounds import Reals
-from sso.continuous.engines.plan import Launch, Plan
+from sso.continuous.algorithms.rule_file import NO_RULE
+from sso.continuous.engines.plan import Launch
 from sso.continuous.engines.staged import START_PHASES, Staged
-from sso.continuous.inputs import Inputs
-from sso.continuous.job import Job
-from sso.continuous.layout import FOUND_ARRAYS, Array, Shape, lay_out, round_keys, swarm_struct
+from sso.continuous.job import Job, compile_job
+from sso.continuous.problem import Reals
+from sso.continuous.request import Request
+from sso.continuous.state import round_keys
 from sso.errors import SettingError
-from sso.runtime.backend import Backend, Module
+from sso.result import flip_if
+from sso.runtime.backend import Backend
+from sso.runtime.state import DeviceState
 
-_PADDED = {
-    "lower",
-    "upper",
-    "width",
-    "shift",
-    "integer",
-    "x0",
-    "x",
-    "pbest",
-    "extra",
-    "seen",
-    "gbest",
-    "swarm_gbest",
-    "outbox",
-}
 _PAGE_BYTES = 4096
 
 
-class Findings(NamedTuple):
-    """Host memory, and the arrays that lie in it."""
+class DeviceResults(NamedTuple):
+    """Host memory, and the RESULT_ARRAYS that lie in it."""
 
     memory: NDArray[np.uint8]
     gbest: Reals
     gbest_score: Reals
     improved_at: NDArray[np.int32]
+    status: NDArray[Any]
     violations: Reals
     history: Reals
 
 
-class Swarm:
-    """Valid inside the `with` block that made it."""
+class Swarm(DeviceState):
+    """`read` and `write` take the arrays of state.py. It is valid in the block that made it."""
 
-    def __init__(self, job: Job, seed: int, backend: Backend, module: Module, address: int) -> None:
-        self.job = job
-        self.backend, self.module = backend, module
+    def __init__(self, request: Request, job: Job, backend: Backend, address: int) -> None:
+        super().__init__(job.schema, backend, address)
+        self.request, self.job = request, job
         self.scored_on = backend
-        self._address: int | None = address
-        self._delegated: dict[str, Callable[[Launch], None]] = {}
-
-        box, slots = job.problem.box, job.layout.arrays["history"].shape[1]
-        blank = _blank_arguments(job.shape, job.plan, slots, address)
-        self._arguments = arguments = type(blank).from_buffer_copy(blank)
-        arguments.seed, arguments.round_keys = seed, round_keys(seed)
-        arguments.first_run = job.first_run
-        arguments.common_lower = box.lower.item(0)
-        arguments.common_upper = box.upper.item(0)
-        arguments.common_width = box.width.item(0)
-        arguments.parameters = tuple(job.parameters.values())
-        if not box.common:
-            for name in ("lower", "upper", "width"):
-                self.write(name, getattr(box, name))
-        if box.integer is not None:
-            self.write("integer", box.integer)
-        if job.shape.shifted:
-            self.write("shift", job.problem.offsets())
-        if "blocks_done" in job.layout.arrays:
-            self._clear("blocks_done")
-        if job.plan.asynchronous:
-            self._clear("outbox_lock")
-            self.write("outbox_score", math.nan)
-
-    def take_inputs(self, inputs: Inputs) -> None:
-        self._arguments.equality_tol = inputs.equality_tol
-        if inputs.x0 is not None:
-            self.write("x0", inputs.x0)
-        if inputs.args:
-            _, address = self._locate("data")
-            for k, array in enumerate(inputs.args):
-                self._arguments.args[k] = (address, *array.shape)
-                self.backend.upload(address, array)
-                address += array.nbytes
-
-    def stop_at(self, target: float | None, patience: int | None) -> None:
-        """`target` is a number of the dtype, with the sign that the engines use."""
-        if target is not None:
-            self._arguments.target = target
-        if patience is not None:
-            self._arguments.patience = patience
+        self._take_objective()
+        if job.signature.rule is not NO_RULE:
+            self._take_search()
 
     def advance(self, first: int, last: int) -> None:
         """Does generations `first` to `last`, and waits for them. Generation 0 is the start."""
@@ -106,134 +54,119 @@ class Swarm:
 
     def enqueue(self, first: int, last: int) -> None:
         """As `advance`, but on a GPU it does not wait."""
-        self._check_open()
+        self.check_open()
         first = whole_number("first", first, 0)
-        last = whole_number("last", last, first, self.job.generations)
+        last = whole_number("last", last, first, self.request.stopping.generations)
         self.enqueue_all(self.job.plan.launches(first, last))
 
     def enqueue_all(self, launches: Iterable[Launch]) -> None:
         for launch in launches:
-            self._delegated.get(launch.kernel, self._launch)(launch)
-
-    def delegate(self, kernel: str, stand_in: Callable[[Launch], None], backend: Backend) -> None:
-        """Lets another back end do the scoring kernel's work."""
-        self._delegated[kernel], self.scored_on = stand_in, backend
-
-    def address_of(self, name: str) -> int:
-        return self._locate(name)[1]
-
-    def host_bytes(self, name: str, offset: int = 0, size: int | None = None) -> NDArray[np.uint8]:
-        """An array's own memory, in a swarm that lies on the host."""
-        array, address = self._locate(name)
-        memory = ctypes.c_uint8 * (array.size if size is None else size)
-        return np.asarray(memory.from_address(address + offset), np.uint8)
-
-    def show_points_at(self, address: int) -> None:
-        """Makes the hosted form write its points to memory that is not the swarm's."""
-        self._arguments.points = address
+            self._launch(launch)
 
     def launch(self, phase: str, generation: int) -> None:
         """Launches one phase of the staged engine, and waits for it."""
-        self._check_open()
+        self.check_open()
         plan = self.job.plan
         if not isinstance(plan, Staged):
             raise SettingError("only the staged engine has phases that can be launched alone")
-        generation = whole_number("generation", generation, 0, self.job.generations)
+        generation = whole_number("generation", generation, 0, self.request.stopping.generations)
         phases = (*plan.step_phases, "step_particles") if generation else START_PHASES
         phase = one_of(f"phase of generation {generation}", phase, dict.fromkeys(phases))
         self.enqueue_all(plan.launches_of([phase], generation))
         self.backend.synchronize()
 
-    def read(self, name: str) -> NDArray[Any]:
-        """A copy of one of the arrays that layout.py lists, without the rows' padding."""
-        array, address = self._locate(name)
-        host = np.empty(array.shape, array.dtype)
-        self.backend.download(address, host)
-        return self._unpadded(name, host)
+    def for_each_run(self, kernel: str) -> Launch:
+        """For the kernels of report.cu."""
+        return Launch(kernel, self.job.signature.runs, 1, 0, 0)
 
-    def write(self, name: str, values: ArrayLike) -> None:
-        array, address = self._locate(name)
-        host = np.zeros(array.shape, array.dtype)
-        self._unpadded(name, host)[...] = values
-        self.backend.upload(address, host)
+    def host_bytes(self, name: str, offset: int = 0, size: int | None = None) -> NDArray[np.uint8]:
+        """An array's own memory, in a swarm that lies on the host."""
+        memory = ctypes.c_uint8 * (self.schema.arrays[name].size if size is None else size)
+        return np.asarray(memory.from_address(self.address_of(name) + offset), np.uint8)
 
-    def room_for_findings(self) -> Findings:
-        layout = self.job.layout
-        host = np.empty(layout.results_size, np.uint8)
-        host[::_PAGE_BYTES] = 0  # takes the page faults now, and not during the copy
-        gbest, *others = (
-            np.ndarray(array.shape, array.dtype, host, layout.offsets[array.name])
-            for array in map(layout.arrays.__getitem__, FOUND_ARRAYS)
-        )
-        return Findings(host, self._unpadded("gbest", gbest), *others)
+    def blank_results(self) -> DeviceResults:
+        size, places = self.job.results_layout
+        memory = np.empty(size, np.uint8)
+        memory[::_PAGE_BYTES] = 0  # takes the page faults now, and not during the copy
+        gbest, *others = [np.ndarray(shape, dtype, memory, at) for shape, dtype, at in places]
+        return DeviceResults(memory, gbest[:, : self.job.signature.dim], *others)
 
-    def fetch(self, findings: Findings) -> None:
+    def fetch(self, results: DeviceResults) -> None:
         """Fills them in one copy, after all launches."""
-        if self.job.shape.constraints:
-            self._launch(Launch("list_violations", self.job.shape.runs, 1, 0, 0))
-        self.backend.download(self._check_open(), findings.memory)
+        if self.job.signature.objective.constraints:
+            self._launch(self.for_each_run("list_violations"))
+        self.backend.download(self.check_open(), results.memory)
 
-    def arguments_for(self, launch: Launch) -> ctypes.Structure:
+    def arguments_for(self, launch: Launch) -> Any:
         """The kernels' argument. It is reused for the next launch."""
-        self._arguments.generation = launch.generation
-        self._arguments.last_generation = launch.last_generation
-        self._arguments.step = launch.step
-        return self._arguments
+        arguments = self.arguments
+        arguments.generation, arguments.last_generation = launch.generation, launch.last_generation
+        arguments.step = launch.step
+        return arguments
 
     def _launch(self, launch: Launch) -> None:
-        grid = (launch.kernel, launch.blocks, launch.threads)
         if launch.cooperative:
-            self._clear("mailboxes")
-        arguments = self.arguments_for(launch)
-        self.module.launch(*grid, arguments, launch.shared_bytes, launch.cooperative)
+            self.clear("mailboxes")
+        grid, arguments = launch[:3], self.arguments_for(launch)
+        self.job.module.launch(*grid, arguments, launch.shared_bytes, launch.cooperative)
 
-    def _clear(self, name: str) -> None:
-        array, address = self._locate(name)
-        self.backend.clear(address, array.size)
+    def _take_objective(self) -> None:
+        problem, arguments = self.request.problem, self.arguments
+        arguments.equality_tol = self.request.equality_tol
+        if problem.box.integer is not None:
+            self.write("integer", problem.box.integer)
+        if problem.shift is not None:
+            self.write("shift", problem.offsets())
+        address = arguments.data
+        for k, array in enumerate(problem.objective.arrays):
+            arguments.args[k] = (address, *array.shape)
+            self.backend.upload(address, array)
+            address += array.nbytes
 
-    def _locate(self, name: str) -> tuple[Array, int]:
-        layout = self.job.layout
-        array = layout.arrays[one_of("array", name, layout.arrays)]
-        return array, self._check_open() + layout.offsets[name]
+    def _take_search(self) -> None:
+        request, arguments = self.request, self.arguments
+        box, stopping = request.problem.box, request.stopping
+        arguments.seed, arguments.round_keys = request.seed, round_keys(request.seed)
+        arguments.first_run = request.first_run
+        arguments.parameters = tuple(request.parameters.values())
+        arguments.common_lower = box.lower.item(0)
+        arguments.common_upper = box.upper.item(0)
+        arguments.common_width = box.width.item(0)
+        if not box.common:
+            for name in ("lower", "upper", "width"):
+                self.write(name, getattr(box, name))
+        if request.x0 is not None:
+            self.write("x0", request.x0)
+        if stopping.max_evals is not None:
+            arguments.max_evals = stopping.max_evals
+        if stopping.for_each_run:
+            arguments.runs_end_apart, arguments.patience = True, stopping.patience or 0
+        if stopping.target is not None:
+            wanted = flip_if(request.problem.maximize, stopping.target)
+            arguments.target = _largest_within(wanted, request.problem.dtype)
 
-    def _unpadded(self, name: str, host: NDArray[Any]) -> NDArray[Any]:
-        return host[..., : self.job.shape.dim] if name in _PADDED else host
 
-    def _check_open(self) -> int:
-        if self._address is None:
-            raise SettingError("this swarm's `with` block has ended, and its memory is gone")
-        return self._address
+def _largest_within(limit: float, dtype: np.dtype[Any]) -> float:
+    """The largest number of the dtype that is at most the limit."""
+    with np.errstate(over="ignore", under="ignore"):
+        near: Any = dtype.type(limit)
+        return float(near if float(near) <= limit else np.nextafter(near, -dtype.type("inf")))
 
 
-@lru_cache(maxsize=256)
-def _blank_arguments(shape: Shape, plan: Plan, slots: int, address: int) -> ctypes.Structure:
-    """The part of the kernels' argument that a repeated call shares with the last."""
-    offsets = lay_out(shape, slots, plan.arrays).offsets
-    apart = shape.apart()
-    return swarm_struct(shape.dtype)(
-        **{shape.field_for(name): address + at for name, at in offsets.items() if name != "data"},
-        **plan.arguments,
-        runs=apart.runs,
-        pop=apart.pop,
-        dim=shape.dim,
-        stride=shape.stride,
-        history_slots=slots,
-        x0_rows=shape.x0_rows,
-        target=math.nan,
-    )
+def split_scores(scores: Reals, constrained: bool) -> tuple[Reals, Reals]:
+    """Values and violations."""
+    if constrained:
+        return scores[..., 0], scores[..., 1]
+    return scores, np.zeros(scores.shape, scores.dtype)
 
 
 @contextmanager
-def place_swarm(
-    job: Job, seed: int, backend: Backend, module: Module | None = None
-) -> Iterator[Swarm]:
-    """Refuses a job that is too large; otherwise compiles it, if need be, and lends it memory."""
-    with backend.active():
-        job.check_fits(backend)
-        module = module or backend.load(job.recipe)
-        with backend.workspace(job.layout.size) as address:
-            swarm = Swarm(job, seed, backend, module, address)
-            try:
-                yield swarm
-            finally:
-                swarm._address = None
+def place_swarm(request: Request, backend: Backend, job: Job | None = None) -> Iterator[Swarm]:
+    """Lends a request's job its memory, after compiling it if none is given."""
+    job = job or compile_job(request, backend)
+    with backend.active(), backend.workspace(job.schema.size) as address:
+        swarm = Swarm(request, job, backend, address)
+        try:
+            yield swarm
+        finally:
+            swarm.close()

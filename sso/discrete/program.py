@@ -141,6 +141,7 @@ def shared_members(sizes: Sizes) -> list[Array | Field]:
         Field("data_bytes", U64, value=sizes.data_bytes),
         Field("workspace_bytes", U64, value=sizes.workspace_bytes),
         Field("seed", U64),
+        Field("max_evals", I64),
         Field("target", cost),
         Field("floor", cost, "no solution costs less"),
         Field("first_run", U32),

@@ -19,12 +19,15 @@ from sso.result import (
     Result,
     RunStatus,
     assemble,
+    blank_result,
     flip_if,
     history_slots,
     judge,
     read_history,
 )
 from sso.runtime.state import DeviceState
+
+_NO_BUDGET = 2**63 - 1
 
 
 class Runs(ABC):
@@ -46,6 +49,7 @@ class Runs(ABC):
             first_run=request.first_run,
             first_pop=max(FIRST_POP, self.arguments.x0_rows),
             patience=self.stopping.patience or 0,
+            max_evals=min(self.stopping.max_evals or _NO_BUDGET, _NO_BUDGET),
         )
         fresh = np.zeros((), state.schema.arrays["statuses"].type.dtype)
         fresh["best"], fresh["generation"] = worst(fresh["best"].dtype), -1
@@ -151,7 +155,8 @@ class Runs(ABC):
             "seconds": time.perf_counter() - self.started,
             "compile_seconds": 0.0,
         }
-        result = assemble(status, run_x, run_fun, None, (history, sampled), rule, description)
+        result = blank_result(len(run_fun), description)
+        assemble(result, status, run_x, run_fun, None, (history, sampled), rule)
         judge(result, request.stopping, problem.fault_of(result.fun))
         return result
 

@@ -3,9 +3,9 @@
 import ctypes
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,6 +68,7 @@ class Backend(ABC):
 
     def __init__(self) -> None:
         self._modules: dict[KernelSource, tuple[Rendered, Module]] = {}
+        self.jobs: dict[Hashable, Any] = {}  # what callers have compiled here, by their own keys
         self._build_locks: dict[KernelSource, threading.Lock] = {}
         self._spare: Buffer | None = None
         self._spare_lock = threading.Lock()
@@ -80,7 +81,7 @@ class Backend(ABC):
         known = self._modules.get(source)
         if known is not None and known[0].files.is_current():
             return known[1]
-        # Threads that want one source share one build; other recipes do not wait for it.
+        # Threads that want one source share one build; other sources do not wait for it.
         with self._build_locks.setdefault(source, threading.Lock()):
             known = self._modules.get(source)
             if known is None or not known[0].files.is_current():
@@ -106,6 +107,7 @@ class Backend(ABC):
             buffer, self._spare = self._spare, None
         if buffer is None or buffer.size < size:
             buffer = None  # freed before the larger one is asked for
+            self.require_memory(size)
             buffer = self.reserve(size)
         try:
             yield buffer.address

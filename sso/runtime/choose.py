@@ -27,17 +27,23 @@ def _unlock_in_child() -> None:
 os.register_at_fork(after_in_child=_unlock_in_child)
 
 
+def check_backend(choice: str | Backend, threads: int | None) -> None:
+    """It starts nothing."""
+    if not isinstance(choice, Backend):
+        one_of("backend", choice, BACKEND_NAMES)
+    if threads is not None:
+        whole_number("threads", threads, 1)
+
+
 def choose_backend(choice: str | Backend = "auto", threads: int | None = None) -> Backend:
     """`threads` applies if the choice comes to the CPU."""
     if isinstance(choice, Backend):
         if threads is not None:
             raise SettingError("a back end object has its own threads; use CpuBackend(threads=...)")
         return choice
-    name = one_of("backend", choice, BACKEND_NAMES)
-    if threads is not None:
-        threads = whole_number("threads", threads, 1)
+    check_backend(choice, threads)
     with _choosing:
-        return _named(name, threads)
+        return _named(choice, None if threads is None else int(threads))
 
 
 def _named(name: str, threads: int | None) -> Backend:

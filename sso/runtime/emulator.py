@@ -16,6 +16,8 @@ from sso.runtime.backend import Buffer, Hardware, Module
 from sso.runtime.cpu import CpuBackend, load_library
 from sso.runtime.render import KernelSource, render
 
+EMULATED_GPU = Hardware(32, 3, 228 * 1024, True, cluster=8)
+
 _PRELUDE = KernelSource.of("emulator.h.j2")
 
 
@@ -43,7 +45,7 @@ class EmulatorModule(Module):
             raise BackendError(
                 f"the launch of {kernel} failed",
                 "A thread missed a barrier or a shuffle that the others reached, or went beyond "
-                "its stack or its block's shared memory",
+                "its block's shared memory",
             )
 
 
@@ -53,14 +55,14 @@ class EmulatorBackend(CpuBackend):
     name = "emulator"
     kept_bytes = 0  # so that every call gets memory that is poisoned anew
 
-    def __init__(self, backwards: bool = False, processors: int = 3) -> None:
+    def __init__(self, backwards: bool = False, processors: int = EMULATED_GPU.processors) -> None:
         super().__init__(threads=1, openmp=False)
         # Its jobs are small, so compiling takes longer than running.
         flags = (*self.compiler.flags, "-pthread", "-O0", "-pipe")
         if "__CET__" in self.compiler.macros:
             flags += ("-fcf-protection=none",)  # a shadow stack forbids jumps between fibers
         self.compiler = dataclasses.replace(self.compiler, flags=flags)
-        self.hardware = Hardware(32, processors, 228 * 1024, True, cluster=8)
+        self.hardware = EMULATED_GPU._replace(processors=processors)
         self.device = f"an emulated GPU of {processors} multiprocessors"
         self._backwards = backwards
 

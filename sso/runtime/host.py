@@ -4,7 +4,12 @@ import contextlib
 import os
 import platform
 import re
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
 
@@ -22,6 +27,15 @@ def usable_threads() -> int:
     from loky import cpu_count
 
     return int(cpu_count())
+
+
+def side_by_side(calls: Iterable[Callable[[], T]]) -> list[T]:
+    """Their results, from a thread for each CPU. It is for calls that wait for a compiler."""
+    pool = ThreadPoolExecutor(usable_threads())
+    try:
+        return list(pool.map(lambda call: call(), calls))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # so that Ctrl-C waits for no queue
 
 
 def free_memory() -> int:

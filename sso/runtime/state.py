@@ -112,6 +112,7 @@ class Schema:
         self.arrays = {each.name: each for each in members if isinstance(each, Array) and each.used}
         *offsets, self.size = aligned_offsets(array.size for array in self.arrays.values())
         self.offsets = dict(zip(self.arrays, offsets, strict=True))
+        self.filled = [each for each in self.arrays.values() if each.initial is not None]
         fields = [_pointer(each) if isinstance(each, Array) else each for each in members]
         names = [field.name for field in fields]
         if repeated := [each for each in names if names.count(each) > 1]:
@@ -148,7 +149,7 @@ class DeviceState:
         self.schema, self.backend = schema, backend
         self.arguments = schema.arguments_at(address)
         self._address: int | None = address
-        for array in schema.arrays.values():
+        for array in schema.filled:
             if array.initial == 0:
                 self.clear(array.name)
             elif array.initial is not None:
@@ -158,14 +159,14 @@ class DeviceState:
         """Call it when the memory is given back."""
         self._address = None
 
-    @property
-    def address(self) -> int:
+    def check_open(self) -> int:
+        """Gives the buffer's address."""
         if self._address is None:
             raise SettingError("this state's `with` block has ended, and its memory is gone")
         return self._address
 
     def address_of(self, name: str) -> int:
-        return self.address + self.schema.offsets[one_of("array", name, self.schema.arrays)]
+        return self.check_open() + self.schema.offsets[one_of("array", name, self.schema.arrays)]
 
     def read(self, name: str) -> NDArray[Any]:
         """A copy of an array after all launches, without the padding of its rows."""
@@ -205,7 +206,6 @@ class DeviceState:
 @contextmanager
 def place(schema: Schema, backend: Backend) -> Iterator[DeviceState]:
     """Lends a schema its memory, or refuses if there is too little. The back end must be active."""
-    backend.require_memory(schema.size)
     with backend.workspace(schema.size) as address:
         state = DeviceState(schema, backend, address)
         try:

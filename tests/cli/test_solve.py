@@ -89,3 +89,23 @@ def test_mistakes(command, line, cause):
     status, out, err = command(line)
     assert (status, out) == (2, "")
     assert cause in err
+
+
+@pytest.mark.parametrize(
+    ("words", "kernel"),
+    [
+        ("golomb:8", "advance_walks"),
+        ("--backend cpu ppp:7x7 --algorithm tabu --neighbourhood flip-2", "advance_walks"),
+        ("small.tsp.gz", "advance_ants"),
+        ("small.tsp.gz --algorithm ils --form block", "advance_walks"),
+        ("mine.cu --n 5", "advance_walks"),
+    ],
+)
+def test_render_covers_local_search_and_the_ants(command, tmp_path, words, kernel):
+    (tmp_path / "mine.cu").write_text(
+        "struct Problem : Basics {\n    DEVICE Cost cost() const { return x[0]; }\n"
+        "    DEVICE Change change(Swap move, Change bar) const { return 0; }\n};\n"
+    )
+    status, source, _ = command(f"render {words}")
+    assert (status, f"void {kernel}(" in source) == (0, True)
+    assert '#include "' not in source

@@ -10,7 +10,7 @@ import pytest
 import scipy.optimize
 
 import sso
-from sso.continuous.bounds import make_box
+from sso.continuous.problem import make_box
 from tests.support.common import DTYPES, assert_same_bits, run_script, write_objective
 
 SMALL = {"algorithm": sso.SSO(pop=20), "generations": 15, "seed": 1}

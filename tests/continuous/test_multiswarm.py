@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 import sso
-from sso.continuous.engines.plan import Wishes
-from sso.continuous.job import make_job
-from sso.continuous.problem import make_problem
+from sso.continuous.job import plan_job
+from sso.continuous.request import make_request
 from sso.continuous.swarm import place_swarm
 from sso.runtime.backend import Hardware
 from tests.support.backends import quick_cpu
@@ -90,14 +89,14 @@ def test_history_doubles_its_stride(backend):
     ],
 )
 def test_an_island_too_large_for_the_chip_moves_to_global_memory(algorithm, asynchronous, forms):
-    def form_for(dim, wishes=Wishes()):  # noqa: B008
-        problem = make_problem("sphere", None, dim, "float32", None)
+    def form_for(dim, form=None):
         islands = sso.Islands(128, asynchronous=asynchronous)
-        return make_job(problem, algorithm, H100, wishes, swarms=islands).plan.form
+        request = make_request("sphere", dim=dim, algorithm=algorithm, swarms=islands, form=form)
+        return plan_job(request, H100).plan.form
 
     assert (form_for(10), form_for(5000)) == forms
     with pytest.raises(ValueError, match=r"need 7,681,024 bytes of shared memory.*'global'"):
-        form_for(5000, Wishes(form="shared"))
+        form_for(5000, "shared")
 
 
 @pytest.mark.gpu
@@ -125,23 +124,14 @@ def test_asynchronous_migration_delivers_whole_individuals(lane_backends, form):
     backend = lane_backends[0]
     count, generations = (200, 300) if backend.name == "cuda" else (4, 3)
     islands = sso.Islands(count, 1, "torus", 3, "random", "random", asynchronous=True)
-    problem = make_problem("sphere", None, 2000, "float32", None)
-    job = make_job(
-        problem,
-        sso.SSO(8, 1, 1, 1),
-        backend.hardware,
-        Wishes(form=form),
-        generations,
-        1,
-        0,
-        islands,
-    )
+    settings = {"algorithm": sso.SSO(8, 1, 1, 1), "swarms": islands, "generations": generations}
+    request = make_request("sphere", dim=2000, **settings, seed=1, form=form)
 
     def individuals(swarm):
         rows, scores = swarm.read("pbest")[0, 0], swarm.read("pbest_score")[0, 0]
         return [(row.tobytes(), score) for row, score in zip(rows, scores, strict=True)]
 
-    with place_swarm(job, 1, backend) as swarm:
+    with place_swarm(request, backend) as swarm:
         swarm.advance(0, 0)
         first = individuals(swarm)
         for start in range(1, generations, 10):
@@ -198,7 +188,7 @@ def test_settings_that_cannot_work(make, message):
 @pytest.mark.gpu
 @pytest.mark.parametrize(("pop", "dim", "count"), [(128, 10, 64), (33, 300, 500), (20_000, 50, 4)])
 @pytest.mark.parametrize("kind", [sso.SSO, sso.DE])
-def test_full_sized_islands_on_a_card(kind, pop, dim, count):
+def test_full_sized_islands_on_a_gpu(kind, pop, dim, count):
     islands = sso.Islands(count, 7, "complete", 5)
     settings = {"dim": dim, "algorithm": kind(pop), "swarms": islands, "generations": 40, "seed": 1}
     expected = sso.minimize("rastrigin", **settings, backend="cpu")

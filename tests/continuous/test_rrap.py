@@ -4,22 +4,22 @@ import numpy as np
 import pytest
 
 import sso
-from experiments.rrap_formulas import SYSTEMS
+from experiments.solution_quality.rrap_formulas import SYSTEMS
 from sso.continuous.phases import score_points
-from sso.continuous.task import make_task
+from sso.continuous.request import make_request
 
 pytestmark = pytest.mark.parametrize("name", SYSTEMS)
 
 
 def test_agrees_with_its_formulas_and_has_its_stated_optimum(backend, name):
-    system, task = SYSTEMS[name], make_task(name, None, None, None)
-    assert task.problem.box.asked.tolist() == list(map(list, system.bounds))
+    system, request = SYSTEMS[name], make_request(name)
+    assert request.problem.box.asked.tolist() == list(map(list, system.bounds))
     at, value = sso.optimum(name)
     x = at + np.random.default_rng(1).normal(
         0, np.where(system.integrality, 0.5, 0.03), (200, len(at))
     )
     x = np.vstack([at, np.clip(x, *np.transpose(system.bounds))])
-    values, violations = score_points(task, x, backend)
+    values, violations = score_points(request, x, backend)
     x = np.where(system.integrality, x.round(), x).T
     np.testing.assert_allclose(values, system.reliability(x), rtol=1e-14)
     np.testing.assert_allclose(

@@ -1,4 +1,4 @@
-"""Every GPU form compiles without a warning. This needs nvcc, but no card."""
+"""Every GPU form compiles without a warning. This needs nvcc, but no GPU."""
 
 import os
 import subprocess
@@ -7,23 +7,19 @@ import pytest
 from scipy.optimize import Bounds
 
 import sso
-from experiments.floors import PHILOX_RATE
+from experiments import EXPERIMENT_KERNELS
 from experiments.paper.machine import PEAK_KERNEL
 from experiments.paper.variants import GENERATORS, LAYOUTS
-from sso.continuous.calibration.keys import COSTS
-from sso.continuous.engines.choose import check_wishes
-from sso.continuous.job import make_job
-from sso.continuous.mapping import as_mapping
-from sso.continuous.mixed import CardSide
-from sso.continuous.problem import make_problem
-from sso.continuous.task import make_task
+from experiments.performance.floors import PHILOX_RATE
+from sso.continuous.job import plan_job
+from sso.continuous.mappings.known_answers import COSTS
+from sso.continuous.request import make_request
 from sso.discrete.ants.plan import plan_colonies
 from sso.discrete.local_search.program import Variant, search_source
 from sso.discrete.request import check_request
 from sso.runtime.backend import PROBE, Hardware
 from sso.runtime.compilers import find_toolkit
 from sso.runtime.render import render
-from sso.runtime.sources import KERNELS
 from tests.support.colonies import JOBS
 from tests.support.common import FILES, GPU_FORMS, ROOT, Ring, write_objective
 from tests.support.formulas import FORMULAS
@@ -34,18 +30,17 @@ pytestmark = pytest.mark.nvcc
 
 # CUDA 13 cannot compile for sm_70, so .ci/run names an older nvcc in this variable.
 OLDER_NVCC = os.environ.get("SSO_TEST_NVCC_12")
-SMALL_CARD = Hardware(32, 80, 64 * 1024, cooperative=True)
+SMALL_GPU = Hardware(32, 80, 64 * 1024, cooperative=True)
 
 
-def recipe(objective, form, algorithm=None, dtype="float32", bounds=None, shift=None, **shape):
-    problem = make_problem(objective, bounds, shape.get("dim", 50), dtype, shift)
-    wishes = check_wishes("auto", form, shape.get("lanes"), None)
-    return make_job(problem, algorithm or sso.SSO(), SMALL_CARD, wishes).recipe
+def source_of(objective, form, algorithm="sso", dtype="float32", bounds=None, **settings):
+    settings = {"dim": 50, "algorithm": algorithm, "dtype": dtype, "form": form, **settings}
+    return plan_job(make_request(objective, bounds, **settings), SMALL_GPU).source
 
 
-def nvcc(folder, recipe, *flags, program=None):
+def nvcc(folder, kernels, *flags, program=None):
     toolkit, source = find_toolkit(), folder / "kernels.cu"
-    source.write_text(render(recipe).text)
+    source.write_text(render(kernels).text)
     command = [program or toolkit.nvcc, *toolkit.flags, *flags, "-Werror=all-warnings", "-fatbin"]
     done = subprocess.run([*command, source], cwd=folder, capture_output=True, text=True)
     return done.returncode, done.stdout + done.stderr
@@ -54,7 +49,7 @@ def nvcc(folder, recipe, *flags, program=None):
 @pytest.mark.parametrize("form", GPU_FORMS)
 def test_every_form(tmp_path, form):
     targets = ("-arch=compute_75", "-code=sm_75,sm_86,sm_89,sm_90")
-    assert nvcc(tmp_path, recipe("rosenbrock", form, lanes=8), *targets) == (0, "")
+    assert nvcc(tmp_path, source_of("rosenbrock", form, lanes=8), *targets) == (0, "")
 
 
 @pytest.mark.skipif(not OLDER_NVCC, reason="SSO_TEST_NVCC_12 does not name an nvcc of CUDA 12")
@@ -62,13 +57,13 @@ def test_every_form(tmp_path, form):
 @pytest.mark.one_in(3)
 def test_every_form_for_sm_70(tmp_path, form):
     flags = ("-arch=sm_70", "-Wno-deprecated-gpu-targets", "-DWITHOUT_CURAND")
-    plain = recipe("rosenbrock", form, lanes=8)
+    plain = source_of("rosenbrock", form, lanes=8)
     assert nvcc(tmp_path, plain, *flags, program=OLDER_NVCC) == (0, "")
 
 
 @pytest.mark.parametrize(("pop", "dim", "lanes"), [(2, 500, 128), (2000, 3, 1)])
 def test_wide_teams_and_several_particles_in_a_thread(tmp_path, pop, dim, lanes):
-    unusual = recipe("rosenbrock", "resident", sso.SSO(pop), dim=dim, lanes=lanes)
+    unusual = source_of("rosenbrock", "resident", sso.SSO(pop), dim=dim, lanes=lanes)
     assert nvcc(tmp_path, unusual, "-arch=sm_75") == (0, "")
 
 
@@ -77,7 +72,7 @@ def test_wide_teams_and_several_particles_in_a_thread(tmp_path, pop, dim, lanes)
 @pytest.mark.one_in(5)
 def test_every_form_with_every_option(tmp_path, form, objective):
     bounds = [(-1, 1 + index) for index in range(50)]
-    options = recipe(objective, form, Ring(pop=30), "float64", bounds, shift=1)
+    options = source_of(objective, form, Ring(pop=30), "float64", bounds, shift=1)
     assert nvcc(tmp_path, options, "-arch=sm_80", "-DWITHOUT_CURAND") == (0, "")
 
 
@@ -85,18 +80,17 @@ def test_every_form_with_every_option(tmp_path, form, objective):
     ("objective", "settings", "form"),
     [
         (FILES / "design.cu", {"args": ([1] * 5, 1), "dtype": "float64"}, "cluster"),
-        (KERNELS / "experiments/decay_fit.cu", {"args": ([1] * 9999,) * 2}, "ahead"),
+        (EXPERIMENT_KERNELS / "decay_fit.cu", {"args": ([1] * 9999,) * 2}, "ahead"),
         ("rrap-bridge", {}, "sweeping"),
         (sum, {"bounds": [(0, 1)], "constraints": Bounds(0, 1)}, None),
     ],
 )
 @pytest.mark.one_in(2)
 def test_own_problems_with_the_default_rule(tmp_path, objective, settings, form):
-    task = make_task(objective, **{"bounds": None, "dim": None, "dtype": None, **settings})
-    card, wishes = SMALL_CARD._replace(cluster=8), check_wishes("auto", form, None, None)
-    job = make_job(task.problem, sso.MultiscaleSSO(pop=300), card, wishes)
+    request = make_request(objective, **settings, algorithm=sso.MultiscaleSSO(pop=300), form=form)
+    job = plan_job(request, SMALL_GPU._replace(cluster=8))
     assert (job.plan.cluster > 1) == (form == "cluster")
-    assert nvcc(tmp_path, job.recipe, "-arch=sm_90") == (0, "")
+    assert nvcc(tmp_path, job.source, "-arch=sm_90") == (0, "")
 
 
 @pytest.mark.parametrize(
@@ -110,29 +104,33 @@ def test_own_problems_with_the_default_rule(tmp_path, objective, settings, form)
 )
 @pytest.mark.one_in(2)
 def test_rivals_and_multiswarms_with_fast_maths(tmp_path, algorithm, swarms, form):
-    task = make_task("ackley", None, 10, None, fast_math=True)
-    wishes = check_wishes("auto", form, None, None)
-    job = make_job(task.problem, algorithm, SMALL_CARD, wishes, swarms=swarms)
-    assert nvcc(tmp_path, job.recipe, "-arch=sm_75", "-DWITHOUT_CURAND") == (0, "")
+    source = source_of("ackley", form, algorithm, dim=10, fast_math=True, swarms=swarms)
+    assert nvcc(tmp_path, source, "-arch=sm_75", "-DWITHOUT_CURAND") == (0, "")
 
 
 @pytest.mark.parametrize(
     ("algorithm", "cost"),
     [(sso.PSO(topology="ring"), "quadratic"), (sso.GA(mutation="permutation"), "trigonometric")],
 )
-def test_the_cards_side_of_a_mapping(tmp_path, algorithm, cost):
-    wishes = check_wishes("auto", None, None, None, mapping=as_mapping("gpu", algorithm.operations))
-    job = make_job(
-        make_problem(COSTS[cost], None, 10, None, None), algorithm, Hardware(1, 1), wishes
-    )
-    source = CardSide.job_for(job, SMALL_CARD).recipe
+def test_the_gpus_side_of_a_mapping(tmp_path, algorithm, cost):
+    source = source_of(COSTS[cost], None, algorithm, dim=10, mapping="gpu")
     assert nvcc(tmp_path, source, "-arch=sm_75", "-DWITHOUT_CURAND") == (0, "")
+
+
+@pytest.mark.parametrize("objective", ["rosenbrock", "rrap-bridge"])
+@pytest.mark.one_in(2)
+def test_an_objective_with_no_algorithm(tmp_path, objective):
+    request = make_request(objective, dim=10).to_evaluate(100)
+    assert nvcc(tmp_path, plan_job(request, SMALL_GPU).source, "-arch=sm_75") == (0, "")
 
 
 @pytest.mark.parametrize("objective", FORMULAS)
 @pytest.mark.one_in(3)
 def test_every_objective(tmp_path, objective):
-    assert nvcc(tmp_path, recipe(objective, "streaming", sso.SSO(cg=1)), "-arch=sm_90") == (0, "")
+    assert nvcc(tmp_path, source_of(objective, "streaming", sso.SSO(cg=1)), "-arch=sm_90") == (
+        0,
+        "",
+    )
 
 
 @pytest.mark.parametrize("plain", [PROBE, PEAK_KERNEL, PHILOX_RATE, LAYOUTS, GENERATORS])
@@ -144,7 +142,7 @@ def test_kernels_outside_the_engines(tmp_path, plain):
 
 def test_an_error_names_the_kernel_file_and_line(tmp_path):
     broken = write_objective(tmp_path, "x * nonsense")
-    status, said = nvcc(tmp_path, recipe(broken, "streaming"), "-arch=sm_90")
+    status, said = nvcc(tmp_path, source_of(broken, "streaming"), "-arch=sm_90")
     assert status != 0
     assert f"{broken}(2): error" in said
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sso
-from sso.continuous.objectives import load_objective
+from sso.continuous.objective import load_objective
 from tests.support.common import DTYPES
 from tests.support.formulas import BOUNDS, FORMULAS
 

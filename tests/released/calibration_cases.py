@@ -93,9 +93,9 @@ def _record_calibrations():
 def _record_format_1():
     """The runs are those of sso/continuous/mappings/known_answers.py, which b3a38f9 lacks."""
     from sso.checkpoint_file import short_digest
-
     from sso.continuous.calibration.keys import COSTS, kernels_key
     from sso.continuous.objectives import load_objective, python_objective
+
     from sso.runtime.render import bare_code
     from tests.support.fibers import quick_cpu
 
@@ -139,7 +139,9 @@ def _record_format_1():
     code = {name: bare_code(each.source) for name, each in objectives.items()}
     code |= {each.name: bare_code(each.rule_file().source) for each in variants}
     table = {"kernels": kernels_key(), "code": code, "answers": answers}
-    (stand_ins / "format_1.json").write_text(json.dumps(table, indent=1) + "\n")
+    (FOLDER.parents[3] / "sso/continuous/mappings/calibration_format_1.json").write_text(
+        json.dumps(table, indent=1) + "\n"
+    )
 
 
 if __name__ == "__main__":

@@ -50,8 +50,8 @@ def test_auto_warns_of_a_gpu_that_it_cannot_use(without_driver, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["cuda", "auto"])
-def test_threads_that_ask_at_once_share_one_card(monkeypatch, name):
-    def slow_card():
+def test_threads_that_ask_at_once_share_one_gpu(monkeypatch, name):
+    def slow_gpu():
         time.sleep(0.05)  # as the probe's compile, during which the others ask
         return object()
 
@@ -59,7 +59,7 @@ def test_threads_that_ask_at_once_share_one_card(monkeypatch, name):
         all_ready.wait()
         return sso.choose_backend(name)
 
-    monkeypatch.setattr(choose, "CudaBackend", slow_card)
+    monkeypatch.setattr(choose, "CudaBackend", slow_gpu)
     for cached in ("_cuda", "_cuda_if_usable"):
         monkeypatch.setattr(choose, cached, functools.cache(getattr(choose, cached).__wrapped__))
     all_ready = threading.Barrier(4)
@@ -135,13 +135,13 @@ def test_a_containers_limits_are_respected(monkeypatch, tmp_path):
 
 
 @pytest.mark.gpu
-def test_auto_takes_the_card_except_for_the_sequential_algorithm():
+def test_auto_takes_the_gpu_except_for_the_sequential_algorithm():
     assert sso.minimize("sphere", dim=4).backend == "cuda"
     assert sso.minimize("sphere", dim=4, algorithm="sso-sequential").backend == "cpu"
 
 
 @pytest.mark.gpu
-def test_a_card_without_pycuda_gets_a_warning_and_a_hidden_card_none():
+def test_a_gpu_without_pycuda_gets_a_warning_and_a_hidden_gpu_none():
     script = """
 import sys, warnings, sso
 sys.modules["pycuda"] = None

@@ -1,4 +1,4 @@
-"""What only a card can show."""
+"""What only a GPU can show."""
 
 import shutil
 import subprocess
@@ -69,7 +69,7 @@ def test_indices_hold_past_two_to_the_31_elements():
         try:
             batch = sso.minimize("sphere", **settings, runs=1100, backend="cuda", form=form)
         except sso.SizeError:
-            pytest.skip("the card has too little memory")
+            pytest.skip("the GPU has too little memory")
         assert_same_bits({"run_x": batch.run_x[-1:]}, last, ["run_x"])
 
 

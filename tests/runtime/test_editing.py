@@ -3,15 +3,14 @@
 import json
 import os
 import re
-import shutil
 
 import pytest
 
 import sso
-from sso.continuous.objectives import load_objective
+from sso.continuous.objective import load_objective
 from sso.runtime import sources
 from sso.runtime.render import KernelSource, render
-from tests.support.common import ROOT, run_python, run_script, write_objective
+from tests.support.common import edit, run_python, run_script, write_objective
 
 pytestmark = pytest.mark.lightly_optimised
 
@@ -21,13 +20,6 @@ PLAIN = (
     "DEVICE real term(real x, int i, int dim) { return x * x; }\n"
     "DEVICE real finish(real sum, int dim) { return sum; }\n"
 )
-
-
-@pytest.fixture
-def clone(tmp_path):
-    for name in ("sso", "kernels", "templates"):
-        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
-    return tmp_path
 
 
 def test_an_edit_takes_effect_in_the_same_process(backend, tmp_path):
@@ -105,7 +97,9 @@ def test_a_compile_error_names_the_file_and_line(backend, tmp_path):
     assert sso.minimize(write_objective(folder, "x * x"), dim=2, backend=backend).success
 
 
-@pytest.mark.parametrize("file", ["common/portable.cuh", "swarm/engines/flat.cpp", "swarm/tile.h"])
+@pytest.mark.parametrize(
+    "file", ["common/portable.cuh", "swarm/engines/cpu/flat.cpp", "swarm/engines/cpu/tile.h"]
+)
 def test_an_error_in_a_shipped_kernel_names_it_too(clone, file):
     kernel = clone / "kernels" / file
     text = kernel.read_text()
@@ -115,6 +109,59 @@ def test_an_error_in_a_shipped_kernel_names_it_too(clone, file):
     )
     assert done.returncode == 2
     assert f"{kernel}:{len(text.splitlines()) + 1}:" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("template", "line", "mistake"),
+    [
+        ("swarm.cu.j2", "using Problem = Swarm;", "nonsense here;"),
+        ("swarm.cu.j2", "constexpr int SLOTS = SEATS;", "nonsense here;"),
+        ("objective.j2", "constexpr auto {{ name }} = {{ value | c }};", "nonsense {{ name }};"),
+        ("exports.j2", "namespace cuda_sso {", "nonsense here; namespace cuda_sso {"),
+        ("objective.j2", '{{ include("common/totals.cuh") }}', "{{ nonsense }}"),
+        ("state.j2", "{{ state }}", "{% if %}"),
+        ("swarm.cu.j2", "{{ include(rule) }}", '{{ include("absent.cuh") }}'),
+    ],
+)
+def test_an_error_in_a_template_names_its_file_and_line(clone, template, line, mistake):
+    path = clone / "templates" / template
+    number = path.read_text().splitlines().index(line) + 1
+    edit(path, line, mistake)
+    done = run_python(
+        "-m", "sso", "run", "sphere", "--dim=2", "--backend=cpu", cwd=clone, root=clone
+    )
+    assert done.returncode == 2
+    assert f"{path}:{number}:" in done.stderr
+
+
+def test_a_run_says_which_file_it_used(cpu):
+    usual = sso.minimize("sphere", dim=2, generations=1, backend=cpu)
+    assert usual.kernel_file == "kernels/swarm/engines/cpu/flat.cpp"
+    assert f'{usual.kernel_file} (engine "staged" runs staged.cu)' in repr(usual)
+    staged = sso.minimize("sphere", dim=2, generations=1, engine="staged", backend=cpu)
+    assert staged.kernel_file == "kernels/swarm/engines/staged.cu"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "seen_on_cpu"),
+    [
+        ("sum = join(sum, other);", "", False),
+        ("best_of(tree[thread], tree[thread + half])", "tree[thread]", False),
+        ("store4(x_of_particle + i, x);", "if (START) store4(x_of_particle + i, x);", True),
+    ],
+)
+@pytest.mark.one_in(2)
+def test_the_emulator_sees_every_edit_of_the_staged_engine(clone, old, new, seen_on_cpu):
+    edit(clone / "kernels/swarm/engines/staged.cu", old, new)
+    settings = {"dim": 9, "algorithm": "sso", "generations": 5, "seed": 1}
+    script = f"""
+import sso
+for backend in ("cpu", "emulator"):
+    print(sso.minimize("sphere", **{settings}, engine="staged", backend=backend).fun)
+"""
+    on_cpu, emulated = map(float, run_script(script, cwd=clone, root=clone).split())
+    unedited = sso.minimize("sphere", **settings, backend="cpu").fun
+    assert (on_cpu != unedited, emulated != unedited) == (seen_on_cpu, True)
 
 
 def test_a_path_stays_text(backend, tmp_path):

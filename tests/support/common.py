@@ -70,11 +70,11 @@ class _Call(ctypes.Structure):
 def apply_kernel(backend, name, given, found, dtype="float32", file="elementwise.cu"):
     """Fills `found` by running apply_<name> on each row of `given`."""
     real = "float" if dtype == "float32" else "double"
-    recipe = KernelSource.of("plain.cu.j2", real=real, file=str(FILES / file))
+    source = KernelSource.of("plain.cu.j2", real=real, file=str(FILES / file))
     offset = given.nbytes + -given.nbytes % 256
     with backend.active(), backend.workspace(offset + found.nbytes) as address:
         backend.upload(address, np.ascontiguousarray(given))
-        backend.load(recipe).launch(
+        backend.load(source).launch(
             f"apply_{name}", len(given), 1, _Call(address, address + offset)
         )
         backend.download(address + offset, found)
@@ -102,3 +102,9 @@ def run_script(script, **options):
     done = run_python("-c", script, **options)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert text.count(old) == 1, old
+    path.write_text(text.replace(old, new))

@@ -1,10 +1,9 @@
 """Calibrations made of given timings, so that no test of a prediction reads a clock."""
 
-from sso.continuous.job import shape_of
 from sso.continuous.mappings.calibration import Device, Machine, Point, Profile, Subject, Timings
 from sso.continuous.mappings.known_answers import COSTS, Fingerprint
 from sso.continuous.mappings.prediction import fused_work
-from sso.continuous.problem import make_problem
+from sso.continuous.request import make_request
 from sso.runtime.backend import Hardware
 from sso.runtime.render import code_digests, files_of
 
@@ -28,12 +27,12 @@ def line(constant, share, sizes=POPS):
     )
 
 
-def problem_of(objective=COSTS["linear"], dim=DIM):
-    return make_problem(objective, None, dim, None, None)
+def signature_of(algorithm="sso", objective=COSTS["linear"], dim=DIM, runs=1):
+    return make_request(objective, dim=dim, algorithm=algorithm, runs=runs).signature
 
 
-def given_profile(algorithm, machine=Machine(CPU, GPU), problem=None):  # noqa: B008
-    problem = problem or problem_of()
+def given_profile(algorithm, machine=Machine(CPU, GPU), signature=None):  # noqa: B008
+    signature = signature or signature_of(algorithm)
     lines = {f"{name}/{at}": OPERATION[at] for name in algorithm.operations for at in OPERATION}
     lines |= {f"{what}/{at}": START[at] for what in ("start", "fused start") for at in START}
     lines |= {f"fused/{at}": FUSED[at] for at in FUSED}
@@ -43,8 +42,8 @@ def given_profile(algorithm, machine=Machine(CPU, GPU), problem=None):  # noqa: 
     timings = {name: line(*numbers) for name, numbers in lines.items()}
     for at, device in zip(FUSED, machine, strict=True):
         if device:
-            shapes = [shape_of(problem, algorithm.with_pop(pop), 1) for pop in POPS]
-            work = (Point(1, each.pop, fused_work(each, device.hardware), 0) for each in shapes)
+            signatures = [signature._replace(runs=1, pop=pop) for pop in POPS]
+            work = (Point(1, each.pop, fused_work(each, device.hardware), 0) for each in signatures)
             timings[f"fused work/{at}"] = Timings(work)
         timings[f"allocation/{at}"] = line(0, 1e-3, [1])
         timings[f"compile/{at}"], timings[f"fused compile/{at}"] = (
@@ -55,4 +54,4 @@ def given_profile(algorithm, machine=Machine(CPU, GPU), problem=None):  # noqa: 
     timings["upload/gpu"] = timings["download/gpu"] = line(*COPY, copies)
     # With no answers it needs no compile, and holds for as long as this header is unchanged.
     fingerprint = Fingerprint(code_digests(files_of("swarm/rule.cuh")), {})
-    return Profile(machine, Subject.of(problem, algorithm), timings, fingerprint)
+    return Profile(machine, Subject.of(signature, algorithm), timings, fingerprint)

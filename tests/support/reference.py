@@ -68,8 +68,8 @@ class Run:
         self.gbest, self.gbest_score = self.pbest[first].copy(), self.pbest_score[first]
 
     def words(self, stream):
-        quads, particles = np.arange((self.dim + 3) // 4), self.numbers[:, None]
-        drawn = philox(self.seed, (stream + quads, self.generation, particles, self.run))
+        counters, particles = np.arange((self.dim + 3) // 4), self.numbers[:, None]
+        drawn = philox(self.seed, (stream + counters, self.generation, particles, self.run))
         return drawn.reshape(self.pop, -1)[:, : self.dim]
 
     def at(self, u):

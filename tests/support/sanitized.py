@@ -1,9 +1,10 @@
 """Every GPU form on awkward sizes, for compute-sanitizer to watch."""
 
 import sso
-from sso.continuous.layout import FOUND_ARRAYS
+from experiments import EXPERIMENT_KERNELS
+from sso.continuous.state import RESULT_ARRAYS
 from sso.continuous.swarm import Swarm
-from sso.runtime.sources import KERNELS
+from sso.runtime.state import DeviceState
 from tests.support.common import FILES, GPU_FORMS, Ring, assert_same_bits
 
 JOBS = [
@@ -12,7 +13,7 @@ JOBS = [
     ("schwefel-1.2", {"dim": 9, "algorithm": sso.SSO(pop=5), "dtype": "float64", "shift": 1}),
     ("powell", {"dim": 531, "algorithm": sso.SSO(pop=9)}),
     (FILES / "design.cu", {"args": ([1] * 5, 3), "x0": [1] * 5, "patience": 1}),
-    (KERNELS / "experiments/decay_fit.cu", {"args": ([1] * 1027,) * 2, "algorithm": Ring(pop=3)}),
+    (EXPERIMENT_KERNELS / "decay_fit.cu", {"args": ([1] * 1027,) * 2, "algorithm": Ring(pop=3)}),
 ]
 
 
@@ -32,26 +33,25 @@ EVOLVING = [
 
 def give_each_array_its_own_allocation(backend):
     """Within the usual single buffer, memcheck could not see one array overrun into the next."""
-    locate, fill = Swarm._locate, Swarm.__init__
+    fill = DeviceState.__init__
 
-    def locate_apart(self, name):
-        array, _ = locate(self, name)
-        if name not in self.apart:
-            self.apart[name] = backend.allocate(max(1, array.size))
-        return array, self.apart[name].address
+    def address_apart(self, name):
+        apart = vars(self).setdefault("apart", {})
+        if name not in apart:
+            apart[name] = backend.allocate(max(1, self.schema.arrays[name].size))
+        return apart[name].address
 
-    def fill_apart(self, job, *rest):
-        self.apart = {}
-        fill(self, job, *rest)
-        for name in job.layout.arrays:
-            setattr(self._arguments, job.shape.field_for(name), self._locate(name)[1])
+    def fill_apart(self, schema, *rest):
+        fill(self, schema, *rest)
+        for name, array in schema.arrays.items():
+            setattr(self.arguments, array.pointer or name, self.address_of(name))
 
-    def fetch_apart(self, findings):
-        for name in FOUND_ARRAYS:
-            if getattr(findings, name).size:
-                getattr(findings, name)[...] = self.read(name)
+    def fetch_apart(self, results):
+        for name in RESULT_ARRAYS:
+            getattr(results, name)[...] = self.read(name)
 
-    Swarm._locate, Swarm.__init__, Swarm.fetch = locate_apart, fill_apart, fetch_apart
+    DeviceState.address_of, DeviceState.__init__ = address_apart, fill_apart
+    Swarm.fetch = fetch_apart
 
 
 def main():

@@ -11,24 +11,22 @@
 #endif
 #include "staged.cu"
 
+namespace cuda_sso {
+
 // A warp for each particle.
 KERNEL(MAX_BLOCK) void propose(const Swarm swarm) {
-    const Seat seat = seat_number(swarm, global_thread() / LANES);
-    const int generation = swarm.generation;
-    if (!seat.taken || !moves_on(swarm, seat.run)) return;
-    const Rule rule = make_rule(swarm);
-    const CounterDraws draw(swarm, generation, seat.run, seat.particle);
-    const Particle particle =
-        describe_particle(swarm, generation, seat.run, seat.particle, draw_particle(draw));
-    for (int i = lane_offset(0); i < swarm.stride; i += CHUNK) {
-        if (generation == 0) move_in_memory<true>(swarm, rule, particle, seat, draw, i);
-        else move_in_memory<false>(swarm, rule, particle, seat, draw, i);
-    }
+    const ParticleSlot slot = moving_slot(swarm);
+    if (!slot.active) return;
+    const CounterDraws draw(swarm, swarm.generation, slot.run, slot.particle);
+    if (swarm.generation == 0) move_particle<true>(swarm, slot, draw);
+    else move_particle<false>(swarm, slot, draw);
 }
 
 // A warp for each particle: x as the user sees it, in rows without padding.
 KERNEL(MAX_BLOCK) void show_points(const Swarm swarm) {
-    const Seat seat = seat_number(swarm, global_thread() / LANES);
-    for (int i = lane(); seat.taken && i < swarm.dim; i += LANES)
-        show_variable(swarm, particle_number(swarm, seat.run, seat.particle), i);
+    const ParticleSlot slot = nth_slot(swarm, global_thread() / LANES);
+    for (int i = lane(); slot.active && i < swarm.dim; i += LANES)
+        show_variable(swarm, swarm.points, particle_number(swarm, slot.run, slot.particle), i);
 }
+
+}  // namespace cuda_sso

@@ -4,8 +4,9 @@
 //
 // The guide is gBest, or on a ring the best pBest of the particle and its two neighbours. r1 and r2
 // are the two halves of the variable's word. Constriction is this formula with all three weights
-// times chi, which Python works out. A variable that would leave the box stops on the bound, and
-// turns back at half its speed, as in Clerc's Standard PSO 2011.
+// times chi. The defaults below are such, and sso.PSO works out others if it is given a weight.
+// A variable that would leave the box stops on the bound, and turns back at half its speed, as in
+// Clerc's Standard PSO 2011.
 SWITCH(RING, 0);
 
 struct Parameters {

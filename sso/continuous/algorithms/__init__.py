@@ -1,10 +1,9 @@
 """The algorithms, by name."""
 
 import os
-from functools import lru_cache
 
 from sso.checks import one_of
-from sso.continuous.algorithms.base import Algorithm
+from sso.continuous.algorithms.base import Algorithm, BuiltIn
 from sso.continuous.algorithms.de import DE
 from sso.continuous.algorithms.ga import GA
 from sso.continuous.algorithms.own import Rule
@@ -17,7 +16,7 @@ __all__ = ["DE", "GA", "PSO", "SSO", "Algorithm", "MultiscaleSSO", "Rule", "Sequ
 AlgorithmLike = str | os.PathLike[str] | Algorithm
 
 DEFAULT_ALGORITHM = MultiscaleSSO.name
-ALGORITHMS: dict[str, type[Algorithm]] = {
+ALGORITHMS: dict[str, type[BuiltIn]] = {
     kind.name: kind for kind in (SSO, SequentialSSO, MultiscaleSSO, PSO, DE, GA)
 }
 
@@ -27,9 +26,9 @@ def as_algorithm(algorithm: AlgorithmLike) -> Algorithm:
         return algorithm
     if is_source_path(algorithm) or is_source_text(algorithm):
         return Rule(algorithm)
-    return _with_defaults(one_of("algorithm", algorithm, ALGORITHMS))
+    kind = ALGORITHMS[one_of("algorithm", algorithm, ALGORITHMS)]
+    return kind.by_default(kind.source())
 
 
-@lru_cache(maxsize=64)
-def _with_defaults(name: str) -> Algorithm:
-    return ALGORITHMS[name]()
+def is_built_in(algorithm: Algorithm) -> bool:
+    return isinstance(algorithm, BuiltIn) and algorithm.plain_class() in ALGORITHMS.values()

@@ -1,17 +1,19 @@
 """The settings of kernels/evolution/de.cu."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from sso.checks import number_within, one_of
-from sso.continuous.algorithms.base import Translated
+from sso.continuous.algorithms.base import Translated, setting, with_defaults_from_file
 from sso.errors import SettingError
 
 STRATEGIES = ("best/1", "rand/1", "current-to-best/1")
 _SCIPYS_NAMES = dict(zip(("best1bin", "rand1bin", "currenttobest1bin"), STRATEGIES, strict=True))
 
 
+@with_defaults_from_file
 @dataclass(frozen=True)
 class DE(Translated):
     """Differential evolution with binomial crossover, and SciPy's names and defaults.
@@ -23,11 +25,9 @@ class DE(Translated):
     rule = "evolution/de.cu"
     least_pop = 4
 
-    strategy: str = field(default="best/1", metadata={"help": ", ".join(STRATEGIES)})
-    mutation: float | tuple[float, float] = field(
-        default=(0.5, 1.0), metadata={"help": "F, or LOW,HIGH for dither"}
-    )
-    recombination: float = field(default=0.7, metadata={"help": "the crossover probability"})
+    strategy: str = setting(", ".join(STRATEGIES))
+    mutation: float | tuple[float, float] = setting("F, or LOW,HIGH for dither")
+    recombination: float = setting("the crossover probability")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -37,6 +37,15 @@ class DE(Translated):
             mutation=_checked_mutation(self.mutation),
             recombination=number_within("recombination", self.recombination, 0, 1),
         )
+
+    @classmethod
+    def defaults_in(cls, declared: dict[str, Any]) -> dict[str, Any]:
+        strategy = 2 if declared["FROM_CURRENT"] else 1 if declared["OTHERS"] == 3 else 0
+        return {
+            "strategy": STRATEGIES[strategy],
+            "mutation": (declared["least_f"], declared["most_f"]),
+            "recombination": declared["recombination"],
+        }
 
     def parameters(self) -> dict[str, float]:
         least, most = self.mutation if isinstance(self.mutation, tuple) else [self.mutation] * 2

@@ -1,9 +1,10 @@
 """The settings of kernels/evolution/ga.cu."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from sso.checks import number_within, one_of, whole_number
-from sso.continuous.algorithms.base import Translated
+from sso.continuous.algorithms.base import Translated, setting, with_defaults_from_file
 from sso.errors import SettingError
 
 SELECTIONS = ("tournament", "roulette", "rank")
@@ -13,6 +14,7 @@ MUTATIONS = ("all", "one", "permutation")
 _LARGEST_TOURNAMENT = 1024
 
 
+@with_defaults_from_file
 @dataclass(frozen=True)
 class GA(Translated):
     """A generational genetic algorithm on real genes, with elitism.
@@ -29,15 +31,15 @@ class GA(Translated):
     timed_parameters = ("tournament_size",)
     least_pop = 2
 
-    selection: str = field(default="tournament", metadata={"help": ", ".join(SELECTIONS)})
-    crossover: str = field(default="uniform", metadata={"help": " or ".join(CROSSOVERS)})
-    mutation: str = field(default="all", metadata={"help": ", ".join(MUTATIONS)})
-    elites: int = field(default=1, metadata={"help": "how many of the best pass on unchanged"})
-    tournament_size: int = field(default=2, metadata={"help": "contestants for each parent"})
-    pressure: float = field(default=1.5, metadata={"help": "of rank selection, from 1 to 2"})
-    crossover_rate: float = field(default=0.9, metadata={"help": "share of children that cross"})
-    mutation_rate: float | None = field(default=None, metadata={"help": "a gene's chance"})
-    mutation_range: float = field(default=0.1, metadata={"help": "longest step, of the width"})
+    selection: str = setting(", ".join(SELECTIONS))
+    crossover: str = setting(" or ".join(CROSSOVERS))
+    mutation: str = setting(", ".join(MUTATIONS))
+    elites: int = setting("how many of the best pass on unchanged")
+    tournament_size: int = setting("contestants for each parent")
+    pressure: float = setting("of rank selection, from 1 to 2")
+    crossover_rate: float = setting("share of children that cross")
+    mutation_rate: float | None = setting("a gene's chance")
+    mutation_range: float = setting("longest step, of the width")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,6 +60,18 @@ class GA(Translated):
             raise SettingError(
                 f"elites is {self.elites} and pop is {self.pop}, which leaves no place for a child"
             )
+
+    @classmethod
+    def defaults_in(cls, declared: dict[str, Any]) -> dict[str, Any]:
+        rate = declared["mutation_rate"]
+        return {
+            "selection": SELECTIONS[1 if declared["ROULETTE"] else 2 if declared["BY_RANK"] else 0],
+            "crossover": CROSSOVERS[bool(declared["ONE_POINT"])],
+            "mutation": MUTATIONS[2 if declared["INVERSION"] else bool(declared["ONE_GENE"])],
+            **{name: int(declared[name]) for name in ("elites", "tournament_size")},
+            **{name: declared[name] for name in ("pressure", "crossover_rate", "mutation_range")},
+            "mutation_rate": None if rate < 0 else rate,
+        }
 
     def with_pop(self, pop: int) -> "GA":
         """With fewer elites, if they would leave no place for a child."""

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sso.checks import real_number, whole_number
-from sso.continuous.algorithms.base import Algorithm
+from sso.continuous.algorithms.base import Algorithm, switch_value
+from sso.continuous.algorithms.rule_file import parse_rule
 from sso.continuous.algorithms.simplified import sso_constants
-from sso.continuous.rule_files import RuleFile, load_rule
 from sso.errors import SettingTypeError
-from sso.runtime.sources import is_source_text
+from sso.runtime.sources import SourceFile, is_source_text, load_source
 
 
 @dataclass(frozen=True, init=False)
@@ -42,20 +42,17 @@ class Rule(Algorithm):
     def parameters(self) -> dict[str, float]:
         switches = self.switches()
         given = {name: value for name, value in self.settings if name not in switches}
-        return self.rule_file().with_defaults(given, declared_only=True)
+        return parse_rule(self._source()).with_defaults(given, declared_only=True)
 
     def switches(self) -> dict[str, int]:
-        declared = dict(load_rule(self.source).switches)
-        return declared | {
-            name: whole_number(name, int(value) if value.is_integer() else value, 0, 2**31 - 1)
-            for name, value in self.settings
-            if name in declared
-        }
+        declared = dict(parse_rule(self._source()).switches)
+        given = (each for each in self.settings if each[0] in declared)
+        return declared | {name: switch_value(name, value) for name, value in given}
 
     def constants(self) -> dict[str, bool | int]:
         # So that a copy of sso.cu runs as the original does.
         values = self.parameters()
         return sso_constants(values["cg"]) if "cg" in values else {}
 
-    def rule_file(self) -> RuleFile:
-        return load_rule(self.source, tuple(self.switches().items()))
+    def _source(self) -> SourceFile:
+        return load_source(self.source)

@@ -1,10 +1,12 @@
 """The settings of kernels/swarm/rules/pso.cu."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
 from sso.checks import number_within, one_of, positive_number
-from sso.continuous.algorithms.base import Translated
+from sso.continuous.algorithms.base import Translated, setting, with_defaults_from_file
+from sso.continuous.algorithms.rule_file import parse_rule
 from sso.errors import SettingError
 
 _CONSTRICTED_WEIGHT = 2.05  # Clerc and Kennedy (2002)
@@ -12,23 +14,24 @@ _WEIGHT_WITH_INERTIA = 1.49445  # Eberhart and Shi (2000)
 _MOST_WEIGHT = 100
 
 
+@with_defaults_from_file
 @dataclass(frozen=True)
 class PSO(Translated):
     """Particle swarm optimization, with Clerc and Kennedy's constriction or an inertia weight.
 
     Without `inertia`, the whole velocity is constricted, and `cognitive` and `social` default to
-    2.05. With it, they default to 1.49445.
+    2.05. With it, they default to 1.49445. With none of the three, the file's weights hold.
     """
 
     name = "pso"
     rule = "swarm/rules/pso.cu"
     operations = ("velocity", "position")
 
-    topology: str = field(default="global", metadata={"help": "global or ring"})
-    inertia: float | None = field(default=None, metadata={"help": "in place of constriction"})
-    cognitive: float | None = field(default=None, metadata={"help": "the pull towards pBest"})
-    social: float | None = field(default=None, metadata={"help": "the pull towards the guide"})
-    velocity_limit: float = field(default=0.5, metadata={"help": "as a share of the box's width"})
+    topology: str = setting("global or ring")
+    inertia: float | None = setting("in place of constriction")
+    cognitive: float | None = setting("the pull towards pBest")
+    social: float | None = setting("the pull towards the guide")
+    velocity_limit: float = setting("as a share of the box's width")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -40,7 +43,14 @@ class PSO(Translated):
                 self._settle(**{name: number_within(name, value, least, _MOST_WEIGHT)})
         self.parameters()
 
+    @classmethod
+    def defaults_in(cls, declared: dict[str, Any]) -> dict[str, Any]:
+        topology = "ring" if declared["RING"] else "global"
+        return {"topology": topology, "velocity_limit": declared["velocity_limit"]}
+
     def parameters(self) -> dict[str, float]:
+        if self.inertia is self.cognitive is self.social is None:
+            return parse_rule(self._source()).with_defaults({"velocity_limit": self.velocity_limit})
         usual = _CONSTRICTED_WEIGHT if self.inertia is None else _WEIGHT_WITH_INERTIA
         cognitive = usual if self.cognitive is None else self.cognitive
         social = usual if self.social is None else self.social

@@ -1,14 +1,15 @@
 """Simplified Swarm Optimization: the paper's two, and our variant."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from sso.checks import number_within
-from sso.continuous.algorithms.base import Algorithm
+from sso.continuous.algorithms.base import BuiltIn, setting, with_defaults_from_file
 from sso.errors import SettingError
 
 
+@with_defaults_from_file
 @dataclass(frozen=True)
-class SSO(Algorithm):
+class SSO(BuiltIn):
     """CUDA-SSO of Zhu et al. (2025), in which a whole generation sees the same gBest.
 
     The thresholds are cumulative. Each variable draws a number in [0, 1): below `cw` it stays,
@@ -18,9 +19,9 @@ class SSO(Algorithm):
     name = "sso"
     rule = "swarm/rules/sso.cu"
 
-    cw: float = field(default=0.3, metadata={"help": "below this a variable stays"})
-    cp: float = field(default=0.6, metadata={"help": "below this it takes pBest's value"})
-    cg: float = field(default=0.8, metadata={"help": "below this gBest's; above, a fresh one"})
+    cw: float = setting("below this a variable stays")
+    cp: float = setting("below this it takes pBest's value")
+    cg: float = setting("below this gBest's; above, a fresh one")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -34,6 +35,7 @@ class SSO(Algorithm):
         return sso_constants(self.cg)
 
 
+@with_defaults_from_file
 @dataclass(frozen=True)
 class SequentialSSO(SSO):
     """CPU-SSO, the paper's Algorithm 1, in which gBest changes after each particle."""
@@ -42,17 +44,18 @@ class SequentialSSO(SSO):
     sequential = True
 
 
+@with_defaults_from_file
 @dataclass(frozen=True)
-class MultiscaleSSO(Algorithm):
+class MultiscaleSSO(BuiltIn):
     """Our variant of SSO, which converges: it changes variables by steps of every size."""
 
     name = "sso-multiscale"
     rule = "swarm/rules/multiscale.cu"
 
-    whole: float = field(default=0.25, metadata={"help": "share of particles that move wholly"})
-    changed: float = field(default=2.0, metadata={"help": "variables that the others change"})
-    from_gbest: float = field(default=0.4, metadata={"help": "share of the rest that copy gBest"})
-    decades: float = field(default=8.0, metadata={"help": "powers of ten that the steps span"})
+    whole: float = setting("share of particles that move wholly")
+    changed: float = setting("variables that the others change")
+    from_gbest: float = setting("share of the rest that copy gBest")
+    decades: float = setting("powers of ten that the steps span")
 
     def __post_init__(self) -> None:
         super().__post_init__()

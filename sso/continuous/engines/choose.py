@@ -1,24 +1,25 @@
-"""Picks the form, lanes and grid for a job, from its shape and the hardware's attributes."""
+"""Picks the form, lanes and grid for a job, from its signature and the hardware's attributes."""
 
 from functools import lru_cache
 
 from sso.checks import one_of, whole_number
-from sso.continuous.engines.ahead import Ahead
-from sso.continuous.engines.cluster import Cluster
-from sso.continuous.engines.flat import Flat
-from sso.continuous.engines.hosted import HostedOnCpu, HostedOnGpu
-from sso.continuous.engines.island import InGlobalMemory, InSharedMemory
-from sso.continuous.engines.mapped import Mapped, MappedTurns
-from sso.continuous.engines.meetings import Multiswarm
-from sso.continuous.engines.naive import Naive
-from sso.continuous.engines.plan import LARGEST_BLOCK, MOST_LANES, Plan, Wishes
-from sso.continuous.engines.resident import Resident
-from sso.continuous.engines.staged import Staged
-from sso.continuous.engines.streaming import Streaming
-from sso.continuous.engines.sweeping import Sweeping
-from sso.continuous.layout import MOST_PARTICLES, Shape
-from sso.continuous.mapping import Mapping
+from sso.continuous.algorithms.rule_file import NO_RULE
+from sso.continuous.engines.cpu import Flat, HostedOnCpu, Mapped, MappedAndHosted, Naive
+from sso.continuous.engines.fused import (
+    Ahead,
+    Cluster,
+    InGlobalMemory,
+    InSharedMemory,
+    Resident,
+    Streaming,
+    Sweeping,
+)
+from sso.continuous.engines.migration import Multiswarm
+from sso.continuous.engines.plan import LARGEST_BLOCK, MOST_LANES, LaunchOptions, Plan
+from sso.continuous.engines.staged import Evaluation, HostedOnGpu, Staged
+from sso.continuous.mappings.mapping import Mapping
 from sso.continuous.multiswarm import is_asynchronous
+from sso.continuous.state import MOST_PARTICLES, Signature
 from sso.errors import SettingError
 from sso.runtime.backend import Hardware
 
@@ -38,14 +39,14 @@ MODELS = {"naive": "naive", "multiphase": "staged", "all-gpu": "fused", "multisw
 _MOST_VARIABLES_FOR_A_BLOCK = 2**15
 
 
-def check_wishes(
+def check_options(
     engine: str,
     form: str | None,
     lanes: int | None,
     block: int | None,
     model: str | None = None,
     mapping: Mapping | None = None,
-) -> Wishes:
+) -> LaunchOptions:
     engine = one_of("engine", engine, ENGINES)
     if mapping:
         if (engine, form, model) != ("auto", None, None):
@@ -71,126 +72,141 @@ def check_wishes(
         block = whole_number("block_size", block, 32, LARGEST_BLOCK)
         if block % 32:
             raise SettingError(f"block_size must be a multiple of 32, not {block}")
-    return Wishes(engine, form, lanes, block, mapping=mapping)
+    return LaunchOptions(engine, form, lanes, block, mapping=mapping)
 
 
 @lru_cache(maxsize=256)
-def choose_plan(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
-    if wishes.mapping and not wishes.mapping.fused:
-        return _mapped(shape, hardware, wishes.mapping)
-    if shape.swarms is None:
-        return _for_one_swarm(shape, hardware, wishes)
-    return Multiswarm(_for_one_swarm(shape.apart(), hardware, wishes), shape, hardware)
+def choose_plan(signature: Signature, hardware: Hardware, options: LaunchOptions) -> Plan:
+    if signature.rule is NO_RULE:
+        return Evaluation(
+            signature, hardware, options if hardware.warp == 1 else within_a_warp(options, hardware)
+        )
+    if options.mapping and not options.mapping.fused:
+        return _mapped(signature, hardware, options.mapping)
+    if signature.swarms is None:
+        return _for_one_swarm(signature, hardware, options)
+    return Multiswarm(
+        _for_one_swarm(signature.for_each_swarm(), hardware, options), signature, hardware
+    )
 
 
-def _for_one_swarm(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
+def _for_one_swarm(signature: Signature, hardware: Hardware, options: LaunchOptions) -> Plan:
     on_cpu = hardware.warp == 1
-    if shape.hosted:
-        return _hosted(shape, hardware, wishes)
-    if shape.sequential and (wishes.engine in ("staged", "naive") or not on_cpu):
+    if signature.hosted:
+        return _hosted(signature, hardware, options)
+    if signature.sequential and (options.engine in ("staged", "naive") or not on_cpu):
         raise SettingError(
             "a sequential algorithm moves one particle at a time, "
             "so it runs only on the cpu back end's fused engine"
         )
-    if wishes.engine == "naive":
-        return Naive(shape, hardware)
-    if wishes.engine == "staged":
-        return Staged(shape, hardware, wishes if on_cpu else within_a_warp(wishes, hardware))
-    if wishes.form is not None and (wishes.form == Flat.form) != on_cpu:
-        raise SettingError(f"form {wishes.form!r} needs the {'cuda' if on_cpu else 'cpu'} back end")
-    if on_cpu:
-        return Flat(shape, hardware)
-    if wishes.form in _ISLAND_FORMS or (wishes.form is None and is_asynchronous(shape.swarms)):
-        return _in_one_block(shape, hardware, wishes)
-    if shape.rule.reads_tables:
-        return _with_tables(shape, hardware, wishes)
-    if wishes.form in (Ahead.form, Sweeping.form) and not hardware.cooperative:
+    if options.engine == "naive":
+        return Naive(signature, hardware)
+    if options.engine == "staged":
+        return Staged(signature, hardware, options if on_cpu else within_a_warp(options, hardware))
+    if options.form is not None and (options.form == Flat.form) != on_cpu:
         raise SettingError(
-            f"the {wishes.form} form needs cooperative launches, which this card does not have; "
+            f"form {options.form!r} needs the {'cuda' if on_cpu else 'cpu'} back end"
+        )
+    if on_cpu:
+        return Flat(signature, hardware)
+    if options.form in _ISLAND_FORMS or (
+        options.form is None and is_asynchronous(signature.swarms)
+    ):
+        return _in_one_block(signature, hardware, options)
+    if signature.rule.reads_tables:
+        return _with_tables(signature, hardware, options)
+    if options.form in (Ahead.form, Sweeping.form) and not hardware.cooperative:
+        raise SettingError(
+            f"the {options.form} form needs cooperative launches, which this GPU does not have; "
             "leave form unset"
         )
-    if plans := candidate_plans(shape, hardware, wishes):
+    if plans := candidate_plans(signature, hardware, options):
         return plans[0]
-    if wishes.form not in (None, Streaming.form):
+    if options.form not in (None, Streaming.form):
         raise SettingError(
-            f"{shape.pop} particles of {shape.dim} variables do not fit the {wishes.form} form "
+            f"{_sizes(signature)} do not fit the {options.form} form "
             "with these lanes and block_size; leave form unset"
         )
-    return Streaming(shape, hardware, within_a_warp(wishes, hardware))
+    return Streaming(signature, hardware, within_a_warp(options, hardware))
 
 
-def candidate_plans(shape: Shape, hardware: Hardware, wishes: Wishes) -> list[Plan]:
+def candidate_plans(signature: Signature, hardware: Hardware, options: LaunchOptions) -> list[Plan]:
     """Every layout that holds particles in registers and fits, with the likely fastest first."""
-    if shape.runs * shape.pop > MOST_PARTICLES:
+    if signature.runs * signature.pop > MOST_PARTICLES:
         return []
     plans: list[Plan] = []
     for kind in _HOLDING if hardware.cooperative else (Resident, Cluster):
-        if wishes.form in (None, kind.form) and kind.form not in wishes.refused:
-            plans += kind.candidates(shape, hardware, wishes)
+        if options.form in (None, kind.form) and kind.form not in options.refused:
+            plans += kind.candidates(signature, hardware, options)
     return sorted(plans, key=lambda plan: plan.cycles)
 
 
-def _in_one_block(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
-    shared = InSharedMemory(shape, hardware, within_a_warp(wishes, hardware))
-    if shared.fits and wishes.form != InGlobalMemory.form:
+def _in_one_block(signature: Signature, hardware: Hardware, options: LaunchOptions) -> Plan:
+    shared = InSharedMemory(signature, hardware, within_a_warp(options, hardware))
+    if shared.fits and options.form != InGlobalMemory.form:
         return shared
-    if wishes.form == shared.form:
+    if options.form == shared.form:
         raise SettingError(
-            f"{shape.pop} particles of {shape.dim} variables need {shared.shared_bytes:,} bytes of "
+            f"{_sizes(signature)} need {shared.shared_bytes:,} bytes of "
             f"shared memory, and a block has {shared.room:,}; use form 'global', or leave it unset"
         )
-    return InGlobalMemory(shape, hardware, wishes)
+    return InGlobalMemory(signature, hardware, options)
 
 
-def _with_tables(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
-    if wishes.form is not None:
+def _with_tables(signature: Signature, hardware: Hardware, options: LaunchOptions) -> Plan:
+    if options.form is not None:
         raise SettingError(
-            f"the {wishes.form} form cannot sort or sum a population, as roulette and rank "
+            f"the {options.form} form cannot sort or sum a population, as roulette and rank "
             "selection and a second elite need; use form 'shared' or 'global', or leave it unset"
         )
-    small = shape.pop * shape.stride <= _MOST_VARIABLES_FOR_A_BLOCK
-    if small or 2 * shape.runs >= hardware.processors or wishes.engine == "fused":
-        return _in_one_block(shape, hardware, wishes)
-    return Staged(shape, hardware, within_a_warp(wishes, hardware))
+    small = signature.pop * signature.stride <= _MOST_VARIABLES_FOR_A_BLOCK
+    if small or 2 * signature.runs >= hardware.processors or options.engine == "fused":
+        return _in_one_block(signature, hardware, options)
+    return Staged(signature, hardware, within_a_warp(options, hardware))
 
 
-def _mapped(shape: Shape, hardware: Hardware, mapping: Mapping) -> Plan:
-    if shape.sequential:
+def _mapped(signature: Signature, hardware: Hardware, mapping: Mapping) -> Plan:
+    if signature.sequential:
         raise SettingError(
             "a sequential algorithm moves one particle at a time, so it has no operations to map"
         )
-    if shape.swarms:
+    if signature.swarms:
         raise SettingError(
             "a mapping of operations takes one swarm in each run; leave swarms unset"
         )
-    return (MappedTurns if shape.hosted else Mapped)(shape, hardware, mapping)
+    return (MappedAndHosted if signature.hosted else Mapped)(signature, hardware, mapping)
 
 
-def _hosted(shape: Shape, hardware: Hardware, wishes: Wishes) -> Plan:
-    if shape.sequential:
+def _hosted(signature: Signature, hardware: Hardware, options: LaunchOptions) -> Plan:
+    if signature.sequential:
         raise SettingError(
             "a sequential algorithm moves one particle at a time, so its objective and "
             "constraints must be CUDA C, and not Python"
         )
-    if wishes.engine == "naive":
+    if options.engine == "naive":
         raise SettingError(
             "the naive model evaluates on the device, so its objective and constraints must be "
             "CUDA C, and not Python"
         )
-    if wishes.form is not None:
+    if options.form is not None:
         raise SettingError(
-            f"the {wishes.form} form cannot pause for an objective or constraints in Python; "
+            f"the {options.form} form cannot pause for an objective or constraints in Python; "
             "leave form unset"
         )
     if hardware.warp == 1:
-        return HostedOnCpu(shape, hardware)
-    return HostedOnGpu(shape, hardware, within_a_warp(wishes, hardware))
+        return HostedOnCpu(signature, hardware)
+    return HostedOnGpu(signature, hardware, within_a_warp(options, hardware))
 
 
-def within_a_warp(wishes: Wishes, hardware: Hardware) -> Wishes:
-    if wishes.lanes and wishes.lanes > hardware.warp:
+def _sizes(signature: Signature) -> str:
+    return f"{signature.pop} particles of {signature.dim} variables"
+
+
+def within_a_warp(options: LaunchOptions, hardware: Hardware) -> LaunchOptions:
+    if options.lanes and options.lanes > hardware.warp:
         raise SettingError(
-            f"lanes must be at most {hardware.warp} here, not {wishes.lanes}: wider teams need the "
-            "resident, cluster, ahead or sweeping form, and an objective made of terms or samples"
+            f"lanes must be at most {hardware.warp} here, not {options.lanes}: wider teams need "
+            "the resident, cluster, ahead or sweeping form, and an objective made of terms or "
+            "samples"
         )
-    return wishes
+    return options

@@ -1,14 +1,13 @@
 """What every form of every engine must say: what to compile, allocate and launch."""
 
 from abc import ABC, abstractmethod
-from collections import abc
 from collections.abc import Callable, Iterator
-from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sso.continuous.layout import Array, Shape
-from sso.continuous.mapping import Mapping
+from sso.continuous.mappings.mapping import Mapping
+from sso.continuous.state import Signature
 from sso.runtime.backend import Hardware
+from sso.runtime.state import INT, Array, Field
 
 LARGEST_BLOCK = 1024
 MOST_LANES = 256
@@ -17,7 +16,7 @@ MOST_LANES = 256
 _VARIABLES_WORTH_A_THREAD = 16384
 
 
-class Wishes(NamedTuple):
+class LaunchOptions(NamedTuple):
     """The user's say in a plan, where None leaves the choice to us, and then the tuner's."""
 
     engine: str = "auto"
@@ -40,11 +39,11 @@ class Launch(NamedTuple):
     step: int = 0  # tells apart the launches of one phase
 
 
-Meeting = Callable[[int, int], Iterator[Launch]]
+Exchange = Callable[[int, int], Iterator[Launch]]
 
 
 class Plan(ABC):
-    """One form, fitted to one shape on one kind of hardware."""
+    """One form, fitted to one signature on one kind of hardware."""
 
     engine: str
     form: str
@@ -54,14 +53,13 @@ class Plan(ABC):
 
     lanes: int
     chunks: int  # of 4 * lanes variables in a row: exact, or a bound, as the form's file says
-    seats: int = 1  # particles that a team holds at once
+    slots: int = 1  # particles that a team holds at once
     cluster: int = 1  # blocks that share their shared memory
     known_dim: int = 0  # compiled in, unless it is 0
     max_block: int
-    on_chip: bool = False  # for island.cu, as is the next
+    in_shared_memory: bool = False  # for island.cu, as is the next
     asynchronous: bool = False
-    arrays: tuple[Array, ...] = ()
-    arguments: abc.Mapping[str, float] = MappingProxyType({})  # its own fields of the Swarm struct
+    members: tuple[Array | Field, ...] = ()  # what it adds to the device state
 
     # For the forms that compete with each other.
     kernel: str
@@ -71,18 +69,71 @@ class Plan(ABC):
     def for_each_swarm(self) -> "Plan":
         return self
 
+    @property
+    def values(self) -> dict[str, Any]:
+        """Of its own fields in the kernels' argument."""
+        return {each.name: each.value for each in self.members if isinstance(each, Field)}
+
     @abstractmethod
     def launches(self, first: int, last: int) -> Iterator[Launch]:
         """The launches that do generations `first` to `last`. Generation 0 is the start."""
 
-    def launches_around(self, first: int, last: int, meeting: Meeting) -> Iterator[Launch]:
-        """With those of `meeting(first, last)` at the point where these generations have scores."""
+    def launches_around(self, first: int, last: int, exchange: Exchange) -> Iterator[Launch]:
+        """With those of `exchange(first, last)` as soon as these generations have scores."""
         yield from self.launches(first, last)
-        yield from meeting(first, last)
+        yield from exchange(first, last)
 
     def launches_to_resume(self) -> list[Launch]:
         """They make whatever generation 0 would have, and a checkpoint does not hold."""
         return []
+
+
+class Hosted(Plan):
+    """Its launches for a generation take the scores of the one before, and then move."""
+
+    engine = "hosted"
+    form = "hosted"
+    last_resort = True
+
+    def launches(self, first: int, last: int) -> Iterator[Launch]:
+        return self.launches_around(first, last, lambda *_: iter(()))
+
+    def launches_around(self, first: int, last: int, exchange: Exchange) -> Iterator[Launch]:
+        for generation in range(first, last + 1):
+            if generation > 0:
+                yield from self._accepting(generation - 1)
+                yield from exchange(generation - 1, generation - 1)
+            yield from self._proposing(generation)
+
+    @abstractmethod
+    def for_each_particle(self, kernel: str) -> Launch:
+        """For `show_points` and `evaluate_particles`."""
+
+    @abstractmethod
+    def _accepting(self, generation: int) -> Iterator[Launch]: ...
+
+    @abstractmethod
+    def _proposing(self, generation: int) -> Iterator[Launch]: ...
+
+
+def scoring_arrays(signature: Signature, used: bool = True) -> tuple[Array, Array]:
+    """For the forms in which scoring is a phase of its own."""
+    particles = signature.runs * signature.pop
+    sizes = (particles,) if signature.hosted else (signature.runs, signature.pop)
+    return (
+        Array("score", signature.score, sizes, "of x", used),
+        Array(
+            "points",
+            signature.real,
+            (particles, signature.dim),
+            "for Python",
+            used and signature.hosted,
+        ),
+    )
+
+
+def parents_array(signature: Signature) -> Array:
+    return Array("parents", INT, (signature.runs, signature.pop, 2), "of each child")
 
 
 def ceil_div(count: int, size: int) -> int:
@@ -93,15 +144,18 @@ def power_of_two_from(count: int) -> int:
     return 1 << (count - 1).bit_length()
 
 
-def chunks_in_row(shape: Shape, lanes: int) -> int:
-    return ceil_div(shape.dim, 4 * lanes)
+def chunks_in_row(signature: Signature, lanes: int) -> int:
+    return ceil_div(signature.dim, 4 * lanes)
 
 
-def threads_worth_waking(shape: Shape, particles: int, hardware: Hardware) -> int:
-    variables = int(particles * (shape.stride * shape.work_per_variable + shape.samples))
+def threads_worth_waking(
+    signature: Signature, particles: int, hardware: Hardware, scoring: bool = True
+) -> int:
+    work = signature.stride * signature.objective.work_per_variable + signature.samples
+    variables = int(particles * (work if scoring else signature.stride))
     return max(1, min(hardware.processors, variables // _VARIABLES_WORTH_A_THREAD))
 
 
-def useful_lanes(shape: Shape) -> int:
+def useful_lanes(signature: Signature) -> int:
     """With more, some would have neither a variable nor a sample."""
-    return power_of_two_from(ceil_div(max(shape.dim, shape.samples), 4))
+    return power_of_two_from(ceil_div(max(signature.dim, signature.samples), 4))

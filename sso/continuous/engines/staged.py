@@ -1,21 +1,23 @@
-"""Launches kernels/swarm/engines/staged.cu, on a GPU or a CPU."""
+"""Launches kernels/swarm/engines/staged.cu and what builds on it, and an objective alone."""
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from sso.continuous.engines.plan import (
     LARGEST_BLOCK,
+    Hosted,
     Launch,
+    LaunchOptions,
     Plan,
-    Wishes,
     ceil_div,
     chunks_in_row,
+    parents_array,
     power_of_two_from,
+    scoring_arrays,
     threads_worth_waking,
 )
-from sso.continuous.layout import Array, Shape
+from sso.continuous.state import Signature
 from sso.runtime.backend import Hardware
+from sso.runtime.state import BYTE, Array, CType
 
 DEFAULT_BLOCK = 256
 SORT_TILE = 2048  # as in kernels/evolution/tables.cu
@@ -32,33 +34,25 @@ class Staged(Plan):
     source = "swarm/engines/staged.cu"
     last_resort = True
 
-    def __init__(self, shape: Shape, hardware: Hardware, wishes: Wishes) -> None:
-        particles = shape.runs * shape.pop
-        if hardware.warp == 1:
-            self.lanes = self.max_block = block = 1
-            self._threads = threads_worth_waking(shape, particles, hardware)
-        else:
-            self.lanes, self.max_block = wishes.lanes or hardware.warp, LARGEST_BLOCK
-            self._threads = block = wishes.block_size or DEFAULT_BLOCK
-        self.chunks = power_of_two_from(chunks_in_row(shape, self.lanes))
-        self.arrays = (
-            Array("rng_states", (shape.runs, shape.pop, 64), np.dtype(np.uint8)),
-            Array("score", (shape.runs, shape.pop, *shape.score), shape.dtype),
-        )
-        rule = shape.rule
+    def __init__(self, signature: Signature, hardware: Hardware, options: LaunchOptions) -> None:
+        particles = signature.runs * signature.pop
+        self.lanes, self.max_block, block, self._threads = _teams(signature, hardware, options)
+        self.chunks = power_of_two_from(chunks_in_row(signature, self.lanes))
+        self.members = (_rng_states(signature), *scoring_arrays(signature))
+        rule = signature.rule
         self.table_phases = ("sort_ranks",) * rule.reads_ranking + ("sum_wheel",) * rule.reads_wheel
         self.step_phases = self.table_phases + STEP_PHASES
         self.companions = ("evolution/tables.cu",) * rule.reads_tables
-        if shape.operators:
+        if signature.operators:
             self.source = "evolution/operators.cu"
             self.step_phases = self.table_phases + _OPERATORS + _SCORING
-            self.arrays += (Array("parents", (shape.runs, shape.pop, 2), np.dtype(np.int32)),)
+            self.members += (parents_array(signature),)
 
-        self._pop, self._for_teams = shape.pop, ceil_div(particles * self.lanes, block)
+        self._pop, self._for_teams = signature.pop, ceil_div(particles * self.lanes, block)
         self._blocks = {
             **dict.fromkeys(("seed_states", "select_parents"), ceil_div(particles, block)),
-            **dict.fromkeys(("update_gbest", "sum_wheel"), shape.runs),
-            "sort_ranks": shape.runs * power_of_two_from(ceil_div(shape.pop, SORT_TILE)),
+            **dict.fromkeys(("update_gbest", "sum_wheel"), signature.runs),
+            "sort_ranks": signature.runs * power_of_two_from(ceil_div(signature.pop, SORT_TILE)),
         }
 
     def phase(self, kernel: str, generation: int) -> Launch:
@@ -78,6 +72,70 @@ class Staged(Plan):
         for generation in range(first, last + 1):
             phases = self.step_phases if generation else START_PHASES
             yield from self.launches_of(phases, generation)
+
+
+class HostedOnGpu(Hosted):
+    source = "swarm/engines/hosted.cu"
+
+    def __init__(self, signature: Signature, hardware: Hardware, options: LaunchOptions) -> None:
+        self._staged = staged = Staged(signature, hardware, options)
+        self.lanes, self.chunks, self.max_block = staged.lanes, staged.chunks, staged.max_block
+        self.companions = staged.companions
+        self.members = (_rng_states(signature)._replace(used=False), *scoring_arrays(signature))
+
+    def for_each_particle(self, kernel: str) -> Launch:
+        return self._staged.phase(kernel, 0)
+
+    def _accepting(self, generation: int) -> Iterator[Launch]:
+        return self._staged.launches_of(("update_pbest", "update_gbest"), generation)
+
+    def _proposing(self, generation: int) -> Iterator[Launch]:
+        tables = self._staged.table_phases if generation else ()
+        return self._staged.launches_of((*tables, "propose"), generation)
+
+
+class MappedOnGpu(Staged):
+    """The staged engine, for the steps that a mapping gives to the GPU."""
+
+    def __init__(self, signature: Signature, hardware: Hardware, options: LaunchOptions) -> None:
+        super().__init__(signature, hardware, options)
+        if options.mapping and "velocity" in options.mapping.operations:
+            self.source = "swarm/engines/staged_pso.cu"
+
+    def kernels_of(self, step: str) -> tuple[str, ...]:
+        if step == "accept_scores":
+            return "update_pbest", "update_gbest"
+        return (*self.table_phases, step) if step in ("select_parents", STEP_PHASES[0]) else (step,)
+
+
+class Evaluation(Plan):
+    """No algorithm: one launch scores the rows of x, with the teams of the staged engine."""
+
+    engine = form = "evaluation"
+    source = "evaluate/evaluate.cu"
+    last_resort = True
+
+    def __init__(self, signature: Signature, hardware: Hardware, options: LaunchOptions) -> None:
+        self.lanes, self.max_block, block, threads = _teams(signature, hardware, options)
+        self.chunks = power_of_two_from(chunks_in_row(signature, self.lanes))
+        self._grid = ceil_div(signature.runs * signature.pop * self.lanes, block), threads
+
+    def launches(self, first: int, last: int) -> Iterator[Launch]:
+        yield Launch("evaluate_points", *self._grid, 0, 0)
+
+
+def _rng_states(signature: Signature) -> Array:
+    return Array("rng_states", CType("void", BYTE.ctype), (signature.runs, signature.pop, 64))
+
+
+def _teams(
+    signature: Signature, hardware: Hardware, options: LaunchOptions
+) -> tuple[int, int, int, int]:
+    """The lanes, the largest block, the block, and a launch's threads, which a CPU counts apart."""
+    if hardware.warp == 1:
+        return 1, 1, 1, threads_worth_waking(signature, signature.runs * signature.pop, hardware)
+    block = options.block_size or DEFAULT_BLOCK
+    return options.lanes or hardware.warp, LARGEST_BLOCK, block, block
 
 
 def _merge_steps(pop: int) -> Iterator[int]:

@@ -1,10 +1,16 @@
-"""What it takes for teams to hold their particles in registers, as held.cuh does."""
+"""What it takes for teams to hold their particles in registers, as registers.cuh does."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sso.continuous.engines.plan import MOST_LANES, Wishes, ceil_div, chunks_in_row, useful_lanes
-from sso.continuous.layout import Shape
+from sso.continuous.engines.plan import (
+    MOST_LANES,
+    LaunchOptions,
+    ceil_div,
+    chunks_in_row,
+    useful_lanes,
+)
+from sso.continuous.state import Signature
 from sso.runtime.backend import Hardware
 
 WARP = 32
@@ -12,8 +18,8 @@ SCHEDULERS = 4  # of a multiprocessor; each runs its own warps, from its own reg
 
 _MOST_CHUNKS = 13  # with more, nvcc spills even at 255 registers
 _MOST_SHORT_CHUNKS = 4
-_SEATS = (1, 2, 3, 4, 6, 8)
-_MOST_QUADS_IN_HAND = 12
+_SLOTS = (1, 2, 3, 4, 6, 8)
+_MOST_CHUNKS_IN_A_TILE = 12
 _MOST_WIDE_TEAMS = 15  # hardware barriers in a block, less the block's own
 _LARGEST_GBEST_BYTES = 32 * 1024  # a kernel may declare 48 KiB of shared memory
 
@@ -23,20 +29,20 @@ _WORKING_REGISTERS = 40
 
 
 class Teams(NamedTuple):
-    shape: Shape
+    signature: Signature
     lanes: int
     chunks: int
-    seats: int
+    slots: int
     spare_registers: int
 
     @property
     def known_dim(self) -> int:
         """Padding would be much of a short row, so its length is compiled in."""
-        return self.shape.dim if self.lanes == 1 and self.chunks <= _MOST_SHORT_CHUNKS else 0
+        return self.signature.dim if self.lanes == 1 and self.chunks <= _MOST_SHORT_CHUNKS else 0
 
     @property
     def saved_bytes(self) -> int:
-        """What a thread holds, in whole quads."""
+        """What a thread holds, with its padding."""
         return 4 * self.chunks * self._bytes_for_a_variable
 
     @property
@@ -47,13 +53,13 @@ class Teams(NamedTuple):
         kept = self.chunks * (1 if self.lanes > WARP else 4)
         if self.lanes == 1:
             kept = min(2 * self.chunks, 16)
-        doubled = 16 if self.shape.dtype.itemsize == 8 else 0
-        working = _WORKING_REGISTERS + kept + doubled + 3 * (self.seats - 1)
+        doubled = 16 if self.signature.dtype.itemsize == 8 else 0
+        working = _WORKING_REGISTERS + kept + doubled + 3 * (self.slots - 1)
         return held + working + self.spare_registers
 
     @property
     def _bytes_for_a_variable(self) -> int:
-        return self.seats * (2 + self.shape.rule.arrays) * self.shape.dtype.itemsize
+        return self.slots * (2 + self.signature.rule.arrays) * self.signature.dtype.itemsize
 
     @property
     def most_threads(self) -> int:
@@ -69,7 +75,7 @@ class Teams(NamedTuple):
         return min(bound for bound in _REGISTERS_AT if bound >= max(threads, comfortable))
 
     def block_for(self, particles: int) -> int:
-        return ceil_div(ceil_div(particles, self.seats) * self.lanes, WARP) * WARP
+        return ceil_div(ceil_div(particles, self.slots) * self.lanes, WARP) * WARP
 
     def allows_block(self, threads: int) -> bool:
         whole = threads % self.lanes == 0 and threads <= self.most_threads
@@ -77,12 +83,12 @@ class Teams(NamedTuple):
 
     @property
     def gbest_bytes(self) -> int:
-        return 4 * self.lanes * self.chunks * self.shape.dtype.itemsize
+        return 4 * self.lanes * self.chunks * self.signature.dtype.itemsize
 
     def shared_bytes_left(self, hardware: Hardware, blocks: int) -> int:
         """For each of so many blocks on a multiprocessor, after what the kernel itself declares."""
-        exchange = 8 * self.shape.dtype.itemsize * self.chunks * self.most_threads // WARP
-        boards = 2048 * (1 + self.shape.constrained)
+        exchange = 8 * self.signature.dtype.itemsize * self.chunks * self.most_threads // WARP
+        boards = 2048 * (1 + self.signature.constrained)
         declared = self.gbest_bytes + boards + (exchange if self.lanes > WARP else 0)
         return hardware.shared_bytes // blocks - 1024 - declared  # CUDA keeps 1 KiB a block
 
@@ -98,35 +104,39 @@ class Groups(NamedTuple):
     @classmethod
     def spread(cls, teams: Teams, hardware: Hardware, at_once: int, together: int) -> "Groups":
         """As evenly as can be, though each block gets a warp for each scheduler."""
-        share = ceil_div(teams.shape.pop, hardware.processors * together // at_once)
-        least = SCHEDULERS * WARP * teams.seats // teams.lanes
-        return cls.of(teams, hardware, at_once, min(max(share, least), teams.shape.pop))
+        share = ceil_div(teams.signature.pop, hardware.processors * together // at_once)
+        least = SCHEDULERS * WARP * teams.slots // teams.lanes
+        return cls.of(teams, hardware, at_once, min(max(share, least), teams.signature.pop))
 
     @classmethod
     def of(
         cls, teams: Teams, hardware: Hardware, at_once: int, particles_per_block: int
     ) -> "Groups":
-        blocks = ceil_div(teams.shape.pop, particles_per_block)
+        blocks = ceil_div(teams.signature.pop, particles_per_block)
         together = ceil_div(at_once * blocks, hardware.processors)
         return cls(at_once, blocks, particles_per_block, together)
 
 
-def possible_teams(shape: Shape, wishes: Wishes, hands: bool = False) -> Iterator[Teams]:
-    """With `hands`, a single lane may hold several short particles, as in hand.cuh."""
+def possible_teams(
+    signature: Signature, options: LaunchOptions, tiles: bool = False
+) -> Iterator[Teams]:
+    """With `tiles`, one lane may hold several short particles, as in register_tile.cuh."""
     # A whole-point objective is scored by one lane, which waits only for its own warp.
-    widest = WARP if shape.whole_point else MOST_LANES
+    widest = WARP if signature.whole_point else MOST_LANES
     for lanes in (2**k for k in range(widest.bit_length())):
-        chunks = chunks_in_row(shape, lanes)
+        chunks = chunks_in_row(signature, lanes)
         if chunks > _MOST_CHUNKS or not (
-            lanes == wishes.lanes if wishes.lanes else lanes <= useful_lanes(shape)
+            lanes == options.lanes if options.lanes else lanes <= useful_lanes(signature)
         ):
             continue
-        most_seats = (
-            _MOST_QUADS_IN_HAND // chunks if hands and lanes == 1 and not shape.gathered else 1
+        most_slots = (
+            _MOST_CHUNKS_IN_A_TILE // chunks
+            if tiles and lanes == 1 and not signature.gathered
+            else 1
         )
-        for seats in _SEATS:
-            teams = Teams(shape, lanes, chunks, seats, wishes.spare_registers)
-            useful = seats == 1 or (seats <= most_seats and seats * WARP <= shape.pop)
+        for slots in _SLOTS:
+            teams = Teams(signature, lanes, chunks, slots, options.spare_registers)
+            useful = slots == 1 or (slots <= most_slots and slots * WARP <= signature.pop)
             if useful and teams.most_threads and teams.gbest_bytes <= _LARGEST_GBEST_BYTES:
                 yield teams
 

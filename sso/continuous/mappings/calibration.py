@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sso.checkpoint import short_digest
-from sso.continuous.algorithms import Algorithm
-from sso.continuous.mappings.known_answers import STAND_INS, Fingerprint, is_shipped, shipped_name
-from sso.continuous.objectives import Objective
-from sso.continuous.problem import Problem
+from sso.continuous.algorithms import Algorithm, is_built_in
+from sso.continuous.mappings.known_answers import Fingerprint, shipped_name
+from sso.continuous.objective import Objective
+from sso.continuous.state import Signature
 from sso.errors import BackendError, CalibrationError, CalibrationWarning
 from sso.files import read_text, save, write_whole
 from sso.runtime.backend import Backend, Hardware
@@ -159,15 +159,15 @@ class Subject(NamedTuple):
     words: str
 
     @classmethod
-    def of(cls, problem: Problem, algorithm: Algorithm, version: int = VERSION) -> "Subject":
+    def of(cls, signature: Signature, algorithm: Algorithm, version: int = VERSION) -> "Subject":
         """With the key that this version of the format gives it."""
-        objective, rule, dtype = problem.objective, algorithm.rule_file(), problem.dtype.name
-        dim = None if holds_for_any_dim(objective) else problem.dim
+        objective, rule, dtype = signature.objective, algorithm.rule_file(), signature.dtype.name
+        dim = None if holds_for_any_dim(objective) else signature.dim
         settings: dict[str, Any] = {**dict(rule.switches), **algorithm.constants()}
         settings |= {name: getattr(algorithm, name) for name in algorithm.timed_parameters}
-        code = [_code_key(*part, version) for part in _parts(problem, algorithm)]
+        code = [_code_key(*part, version) for part in _parts(signature, algorithm)]
         key = short_digest(
-            [*code, *settings.items(), algorithm.operations, dtype, dim], problem.arg_shapes
+            [*code, *settings.items(), algorithm.operations, dtype, dim], signature.arg_shapes
         )
         name = _PYTHON if objective.in_python else objective.name
         traits = [dtype, *([f"dim {dim}"] if dim else [])]
@@ -175,12 +175,12 @@ class Subject(NamedTuple):
         return cls(key, f"{algorithm.name} on {name} ({', '.join(traits)})")
 
 
-def _parts(problem: Problem, algorithm: Algorithm) -> list[tuple[str | SourceFile, str | None]]:
+def _parts(signature: Signature, algorithm: Algorithm) -> list[tuple[str | SourceFile, str | None]]:
     """The objective's source and the rule's, each with its name if it is shipped."""
-    objective = problem.objective
+    objective = signature.objective
     return [
         (objective.source, _PYTHON if objective.in_python else shipped_name(objective)),
-        (algorithm.rule_file().source, algorithm.name if is_shipped(algorithm) else None),
+        (algorithm.rule_file().source, algorithm.name if is_built_in(algorithm) else None),
     ]
 
 
@@ -203,19 +203,19 @@ class Profile(NamedTuple):
     timings: dict[str, Timings]
     fingerprint: Fingerprint | None  # None stands for the kernels that were released with format 1
 
-    def checked(self, problem: Problem, algorithm: Algorithm, path: Path) -> "Profile":
+    def checked(self, signature: Signature, algorithm: Algorithm, path: Path) -> "Profile":
         """In the present format, for today's kernels, unless those give other results."""
         stored = self.fingerprint or Fingerprint({}, _format_1()["answers"])
         if stored.is_current():
             return self
         try:
-            renewed = stored.renewed(problem, algorithm, self.machine.gpu is not None)
+            renewed = stored.renewed(signature, algorithm, self.machine.gpu is not None)
         except CalibrationError as error:
             raise CalibrationError(f"{path} is out of date: {error}") from None
         except BackendError as error:
             _warn(f"{path} is of other kernels, and is used unchecked, because {error.cause}")
             return self
-        return self._replace(subject=Subject.of(problem, algorithm), fingerprint=renewed)
+        return self._replace(subject=Subject.of(signature, algorithm), fingerprint=renewed)
 
 
 def timing_name(what: str, where: str) -> str:
@@ -240,21 +240,21 @@ def cache_changed_at() -> int | None:
         return None
 
 
-def cached_files(problem: Problem, algorithm: Algorithm) -> list[Path]:
+def cached_files(signature: Signature, algorithm: Algorithm) -> list[Path]:
     """Of any machine, with those of the present format first."""
-    folder, keys = Path(calibrations_folder()), _keys(problem, algorithm)
+    folder, keys = Path(calibrations_folder()), _keys(signature, algorithm)
     return [path for key in keys for path in sorted(folder.glob(f"{key}-*.json"))]
 
 
 def cached_profile(
-    machine: Machine, problem: Problem, algorithm: Algorithm, remedy: str
+    machine: Machine, signature: Signature, algorithm: Algorithm, remedy: str
 ) -> Profile | None:
     """`remedy` ends the warning about a file that cannot be used."""
-    for path in cached_files(problem, algorithm):
+    for path in cached_files(signature, algorithm):
         if path.name.endswith(_name_endings(machine)):
             try:
                 stored = _read_cached(path, machine)
-                profile = stored.checked(problem, algorithm, path)
+                profile = stored.checked(signature, algorithm, path)
             except CalibrationError as error:
                 _warn(f"{error}; {remedy}")
                 return None
@@ -286,15 +286,15 @@ def export_profiles(latest: Profile, path: Path) -> None:
     save(path, encode((profiles | {latest.subject.key: latest}).values()))
 
 
-def exported_profile(path: Path, problem: Problem, algorithm: Algorithm) -> Profile:
+def exported_profile(path: Path, signature: Signature, algorithm: Algorithm) -> Profile:
     try:
         profiles = {each.subject.key: each for each in read_profiles(path)}
-        for key in _keys(problem, algorithm):
+        for key in _keys(signature, algorithm):
             if key in profiles:
-                return profiles[key].checked(problem, algorithm, path)
+                return profiles[key].checked(signature, algorithm, path)
         held = "; ".join(dict.fromkeys(each.subject.words for each in profiles.values()))
-        wanted = Subject.of(problem, algorithm).words
-        own = [source for source, shipped in _parts(problem, algorithm) if not shipped]
+        wanted = Subject.of(signature, algorithm).words
+        own = [source for source, shipped in _parts(signature, algorithm) if not shipped]
         if own and wanted in held.split("; "):
             files = " and ".join(file.path for source in own for file in files_of(source))
             wanted += f" with these args and the present code of {files or 'its source'}"
@@ -304,8 +304,8 @@ def exported_profile(path: Path, problem: Problem, algorithm: Algorithm) -> Prof
         raise CalibrationError(f"{error}. {remedy}") from None
 
 
-def _keys(problem: Problem, algorithm: Algorithm) -> list[str]:
-    return [Subject.of(problem, algorithm, version).key for version in (VERSION, 1)]
+def _keys(signature: Signature, algorithm: Algorithm) -> list[str]:
+    return [Subject.of(signature, algorithm, version).key for version in (VERSION, 1)]
 
 
 def _name_endings(machine: Machine) -> tuple[str, str]:
@@ -328,7 +328,7 @@ def _format_1() -> Any:
 
     It has the one digest of all kernels, the code that went into keys, and the known answers.
     """
-    return json.loads(read_text(STAND_INS / "format_1.json"))
+    return json.loads(read_text(Path(__file__).with_name("calibration_format_1.json")))
 
 
 def encode(profiles: Iterable[Profile]) -> bytes:

@@ -15,14 +15,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sso.checkpoint import short_digest
-from sso.continuous.algorithms import ALGORITHMS, Algorithm, Rule
-from sso.continuous.engines.choose import FORMS, check_wishes
-from sso.continuous.job import Job, make_job
-from sso.continuous.mapping import CORES, GPU, THREAD, Mapping, all_on, fused_on
-from sso.continuous.mixed import CardSide
-from sso.continuous.objectives import Objective
-from sso.continuous.problem import Problem
-from sso.continuous.task import make_task
+from sso.continuous.algorithms import ALGORITHMS, Algorithm, Rule, is_built_in
+from sso.continuous.engines.choose import FORMS
+from sso.continuous.job import Job, plan_job
+from sso.continuous.mappings.mapping import CORES, GPU, THREAD, Mapping, all_on, fused_on
+from sso.continuous.objective import Objective
+from sso.continuous.request import Request, make_request
+from sso.continuous.state import Signature
 from sso.errors import CalibrationError, SettingError, SsoError
 from sso.runtime.backend import Backend
 from sso.runtime.choose import choose_backend
@@ -46,9 +45,9 @@ class Fingerprint(NamedTuple):
     answers: dict[str, str]  # a digest of the results, by the test's name
 
     @classmethod
-    def of(cls, problem: Problem, algorithm: Algorithm, with_gpu: bool) -> "Fingerprint":
+    def of(cls, signature: Signature, algorithm: Algorithm, with_gpu: bool) -> "Fingerprint":
         fingerprint = cls({}, {})
-        for test in _tests(problem, algorithm, with_gpu):
+        for test in _tests(signature, algorithm, with_gpu):
             fingerprint.files.update(test.files())
             if test.name not in fingerprint.answers:  # every engine gives the same bits
                 fingerprint.answers[test.name] = test.run()
@@ -62,7 +61,7 @@ class Fingerprint(NamedTuple):
             return False
         return bool(files) and code_digests(files) == self.files
 
-    def renewed(self, problem: Problem, algorithm: Algorithm, with_gpu: bool) -> "Fingerprint":
+    def renewed(self, signature: Signature, algorithm: Algorithm, with_gpu: bool) -> "Fingerprint":
         """With today's files. It raises a CalibrationError if they give other results.
 
         A BackendError means that this machine cannot run the tests.
@@ -71,7 +70,7 @@ class Fingerprint(NamedTuple):
             raise CalibrationError("it was measured with other kernels or another cuda-sso")
         _unoptimised_cpu()
         passed = Fingerprint({}, {})
-        for test in _tests(problem, algorithm, with_gpu):
+        for test in _tests(signature, algorithm, with_gpu):
             known = self.answers.get(test.name)
             try:
                 files = test.files()
@@ -97,27 +96,12 @@ def shipped_name(objective: Objective) -> str | None:
     return objective.name if objective.built_in else f"{objective.name} cost"
 
 
-def is_shipped(algorithm: Algorithm) -> bool:
-    return type(algorithm) in ALGORITHMS.values()
-
-
-def jobs_for(
-    problem: Problem,
-    algorithm: Algorithm,
-    mapping: Mapping,
-    cpu: Backend,
-    gpu: Backend,
-    generations: int = 0,
-    runs: int = 1,
-    form: str | None = None,
-) -> list[tuple[Job, Backend]]:
-    """What a call compiles. The first job holds the swarm, and a second has the GPU's steps."""
-    backend = gpu if mapping == fused_on(GPU) else cpu
-    wishes = check_wishes("auto", form, None, None, mapping=None if form else mapping)
-    job = make_job(problem, algorithm, backend.hardware, wishes, generations, runs)
-    if mapping.uses_gpu and not mapping.fused:
-        return [(job, cpu), (CardSide.job_for(job, gpu.hardware), gpu)]
-    return [(job, backend)]
+def shares_of(request: Request, cpu: Backend, gpu: Backend) -> list[tuple[Request, Backend]]:
+    """What a request with a mapping or a GPU's form compiles, with the swarm's back end first."""
+    mapping = request.options.mapping
+    if mapping is None or mapping == fused_on(GPU):
+        return [(request, gpu)]
+    return [(request, cpu), (request, gpu)] if mapping.uses_gpu else [(request, cpu)]
 
 
 class _Test(NamedTuple):
@@ -131,48 +115,44 @@ class _Test(NamedTuple):
     def backend(self) -> Backend:
         return choose_backend("emulator") if self.mapping.uses_gpu else _unoptimised_cpu()
 
+    @property
+    def call(self) -> dict[str, Any]:
+        """The keywords of `minimize`."""
+        where = {"form": self.form} if self.form else {"mapping": self.mapping}
+        return self.keywords | _RUN | where | {"algorithm": self.algorithm}
+
     def jobs(self) -> list[Job]:
-        problem, backends = make_task(**self.keywords).problem, (_unoptimised_cpu(), self.backend)
-        jobs = jobs_for(
-            problem, self.algorithm, self.mapping, *backends, runs=_RUN["runs"], form=self.form
-        )
-        return [job for job, _ in jobs]
+        shares = shares_of(make_request(**self.call), _unoptimised_cpu(), self.backend)
+        return [plan_job(request, backend.hardware) for request, backend in shares]
 
     def files(self) -> dict[str, str]:
-        return code_digests(file for job in self.jobs() for file in render(job.recipe).files)
+        return code_digests(file for job in self.jobs() for file in render(job.source).files)
 
     def run(self) -> str:
         from sso.continuous.minimize import minimize  # which imports this, for backend="auto"
 
-        result = minimize(
-            **self.keywords | _RUN,
-            algorithm=self.algorithm,
-            backend=self.backend,
-            mapping=None if self.form else self.mapping,
-            form=self.form,
-            progress=False,
-        ).uninterrupted()
+        result = minimize(**self.call, backend=self.backend, progress=False).uninterrupted()
         return short_digest(result.run_x, result.run_fun, result.history)
 
 
-def _tests(problem: Problem, algorithm: Algorithm, with_gpu: bool) -> list[_Test]:
+def _tests(signature: Signature, algorithm: Algorithm, with_gpu: bool) -> list[_Test]:
     """One of the objective, and one of the algorithm for each engine that a calibration times.
 
     A user's own code has a stand-in. An edit of it makes another subject anyway, and its results
     depend on bounds and data that are no part of a calibration.
     """
-    objective, dtype, tests = problem.objective, problem.dtype.name, []
+    objective, dtype, tests = signature.objective, signature.dtype.name, []
     stand_in_rule = Rule(STAND_INS / "rule.cu", _POP)
     if shipped := shipped_name(objective):
         own = {"objective": objective.path, "bounds": None, "dim": objective.dim or _DIM}
         name = f"a rule on {shipped} in {dtype}"
         tests.append(_Test(name, own | {"dtype": dtype}, stand_in_rule, fused_on(CORES)))
 
-    if is_shipped(algorithm):
+    if is_built_in(algorithm):
         # A setting that is a word picks a variant of the rule. The numbers take their defaults.
         variant = {name: word for name, word in vars(algorithm).items() if isinstance(word, str)}
         name = " ".join([algorithm.name, *variant.values()])
-        algorithm = type(algorithm)(_POP, **variant)
+        algorithm = ALGORITHMS[algorithm.name](_POP, **variant)
     else:
         name, algorithm = "a rule", stand_in_rule
     kind = "python" if objective.in_python else objective.kind
@@ -207,7 +187,9 @@ def _unoptimised_cpu() -> Backend:
 def _likeliest(changed: list[str], test: _Test, passed: Iterable[str]) -> str:
     """Names first the rule and the objective, and then what no earlier test has passed with."""
     job = test.jobs()[0]
-    own = code_digests([*files_of(job.shape.rule.source), *files_of(job.problem.objective.source)])
+    own = code_digests(
+        [*files_of(job.signature.rule.source), *files_of(job.signature.objective.source)]
+    )
     stand_ins = os.path.relpath(STAND_INS, KERNELS.parent)
     names = sorted(
         changed, key=lambda name: (name.startswith(stand_ins), name in passed, name not in own)

@@ -11,13 +11,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sso.continuous.algorithms import Algorithm
-from sso.continuous.bounds import MOST_PAIRS_KEPT
 from sso.continuous.engines.choose import choose_plan
-from sso.continuous.engines.mapped import Mapped
-from sso.continuous.engines.plan import Wishes, ceil_div
-from sso.continuous.job import shape_of
-from sso.continuous.layout import MOST_PARTICLES, Shape, lay_out
-from sso.continuous.mapping import CORES, FUSED, GPU, THREAD, Mapping, all_on, fused_on
+from sso.continuous.engines.cpu import Mapped
+from sso.continuous.engines.plan import LaunchOptions, ceil_div
 from sso.continuous.mappings.calibration import (
     Device,
     Machine,
@@ -32,9 +28,12 @@ from sso.continuous.mappings.calibration import (
     total,
 )
 from sso.continuous.mappings.known_answers import COSTS
-from sso.continuous.objectives import load_objective
-from sso.continuous.problem import MOST_VARIABLES, Problem
-from sso.continuous.whereabouts import transfers_in_a_generation
+from sso.continuous.mappings.mapping import CORES, FUSED, GPU, THREAD, Mapping, all_on, fused_on
+from sso.continuous.mappings.residency import transfers_in_a_generation
+from sso.continuous.objective import load_objective
+from sso.continuous.problem import MOST_VARIABLES
+from sso.continuous.request import Request
+from sso.continuous.state import MOST_PARTICLES, Signature, schema_of
 from sso.errors import BackendError, CalibrationError
 from sso.result import history_slots
 from sso.runtime.backend import Backend, Hardware
@@ -55,7 +54,7 @@ class Model(NamedTuple):
     """Predictions for one job."""
 
     profile: Profile
-    shape: Shape
+    signature: Signature
     generations: int
     python: PythonCost | None = None
 
@@ -79,7 +78,7 @@ class Model(NamedTuple):
         time = self._of_swarm(name, place)
         if name == FUSED:
             # Threads, forms and waves change in steps, which no curve through a few sizes shows.
-            work = fused_work(self.shape, self._device(place).hardware)
+            work = fused_work(self.signature, self._device(place).hardware)
             time = time.times(work / self._of_swarm("fused work", place).seconds)
         if self.python and name in (FUSED, "selection", "position", "update"):
             handing_over = Time(0) if name == FUSED else self._of_swarm("turn", THREAD)
@@ -99,7 +98,7 @@ class Model(NamedTuple):
 
     @property
     def swarm_bytes(self) -> int:
-        return lay_out(self.shape, history_slots(self.generations), ()).size
+        return schema_of(self.signature, history_slots(self.generations)).size
 
     def _start(self, mapping: Mapping) -> Time:
         place = mapping.places[-1]
@@ -124,11 +123,11 @@ class Model(NamedTuple):
     def _copies(self, mapping: Mapping) -> list[Time]:
         if not mapping.uses_gpu:
             return []
-        plan = Mapped(self.shape, self.profile.machine.cpu.hardware, mapping)
+        plan = Mapped(self.signature, self.profile.machine.cpu.hardware, mapping)
         return [
             self._timings("upload" if to_gpu else "download", GPU).at(piece.size)
             for piece, to_gpu in transfers_in_a_generation(
-                plan, lay_out(self.shape, 1, plan.arrays), self.shape
+                plan, schema_of(self.signature, 1, plan.members), self.signature
             )
         ]
 
@@ -144,10 +143,12 @@ class Model(NamedTuple):
 
     def _evaluation(self) -> Time:
         assert self.python is not None
-        return self.python.evaluation.at(self.shape.runs * self.shape.pop)
+        return self.python.evaluation.at(self.signature.runs * self.signature.pop)
 
     def _of_swarm(self, what: str, where: str) -> Time:
-        return self._timings(what, where).at(self.shape.runs * self.shape.pop, self.shape.dim)
+        return self._timings(what, where).at(
+            self.signature.runs * self.signature.pop, self.signature.dim
+        )
 
     def _timings(self, what: str, where: str) -> Timings:
         try:
@@ -170,56 +171,50 @@ def alternating(operations: tuple[str, ...], first: str, last: str) -> tuple[str
     return name, Mapping(operations, (first,) * (len(operations) - 1) + (last,))
 
 
-def fused_work(shape: Shape, hardware: Hardware) -> float:
+def fused_work(signature: Signature, hardware: Hardware) -> float:
     """In rough proportion to the time of a generation, by the plan that the engine would take."""
-    plan = choose_plan(shape, hardware, Wishes("fused"))
+    plan = choose_plan(signature, hardware, LaunchOptions("fused"))
     if hasattr(plan, "cycles"):
         return plan.cycles
     launch = next(plan.launches(1, 1))
     if hardware.warp == 1:
         runs_in_turn = (
-            shape.runs / launch.threads
+            signature.runs / launch.threads
             if launch.blocks == 1
-            else ceil_div(shape.runs, launch.threads)
+            else ceil_div(signature.runs, launch.threads)
         )
-        return shape.pop * runs_in_turn
+        return signature.pop * runs_in_turn
     busy = min(launch.blocks, hardware.processors)
     return (
-        _CYCLES_FOR_A_LAUNCH + _CYCLES_FOR_A_VARIABLE * shape.runs * shape.pop * shape.stride / busy
+        _CYCLES_FOR_A_LAUNCH
+        + _CYCLES_FOR_A_VARIABLE * signature.runs * signature.pop * signature.stride / busy
     )
 
 
-def cpu_is_quicker(
-    problem: Problem,
-    algorithm: Algorithm,
-    generations: int,
-    runs: int,
-    gpu: Backend,
-    threads: int | None,
-) -> bool:
+def cpu_is_quicker(request: Request, gpu: Backend) -> bool:
     """It never measures. Without a calibration it costs a `stat`."""
     if (changed_at := cache_changed_at()) is None:
         return False
-    if problem.hosted or problem.fast_math:  # fast_math's bits depend on the back end
+    signature, generations = request.signature, request.stopping.generations
+    if signature.hosted or signature.fast_math:  # fast_math's bits depend on the back end
         return False
-    if problem.dim > MOST_VARIABLES or runs * algorithm.pop > MOST_PARTICLES:
+    if signature.dim > MOST_VARIABLES or signature.runs * signature.pop > MOST_PARTICLES:
         return False
-    decide = _decide if len(problem.box.lower) <= MOST_PAIRS_KEPT else _decide.__wrapped__
-    return decide(problem, algorithm, generations, runs, weakref.ref(gpu), threads, changed_at)
+    backends = weakref.ref(gpu), request.threads
+    return _decide(signature, request.algorithm, generations, *backends, changed_at)
 
 
 @lru_cache(maxsize=256)
 def _decide(
-    problem: Problem,
+    signature: Signature,
     algorithm: Algorithm,
     generations: int,
-    runs: int,
     gpu: weakref.ref[Backend],
     threads: int | None,
     changed_at: int,
 ) -> bool:
     # Looking for a file is quicker than finding out what this machine is.
-    calibrated = [each for each in _problem_and_class(problem) if cached_files(each, algorithm)]
+    calibrated = [each for each in _itself_and_class(signature) if cached_files(each, algorithm)]
     if not calibrated:
         return False
     try:
@@ -231,22 +226,22 @@ def _decide(
     profile = next(filter(None, found), None)
     if profile is None or machine.gpu is None:
         return False
-    model = Model(profile, shape_of(problem, algorithm, runs), generations)
-    staged = choose_plan(model.shape, machine.gpu.hardware, Wishes()).engine == "staged"
+    model = Model(profile, signature, generations)
+    staged = choose_plan(model.signature, machine.gpu.hardware, LaunchOptions()).engine == "staged"
     on_gpu = all_on(GPU, algorithm.operations) if staged else fused_on(GPU)
     on_cpu = fused_on(CORES)
     return model.fits(on_cpu) and model.time(on_cpu).seconds < model.time(on_gpu).seconds
 
 
-def _problem_and_class(problem: Problem) -> list[Problem]:
-    """The problem, and then its cost class, if it is a light built-in."""
-    objective = problem.objective
+def _itself_and_class(signature: Signature) -> list[Signature]:
+    """The signature itself, and then its cost class, if it is a light built-in."""
+    objective = signature.objective
     if (
         not holds_for_any_dim(objective)
         or objective.kind != "term"
         or objective.work_per_variable > 1
     ):
-        return [problem]
+        return [signature]
     has_angles = re.search(r"math::\w*(cos|sin)", read_source(objective.path).code)
     cost = load_objective(COSTS["trigonometric" if has_angles else "linear"])
-    return [problem, problem._replace(objective=cost)]
+    return [signature, signature._replace(objective=cost)]

@@ -40,10 +40,8 @@ class Colonies(Runs):
     ) -> None:
         super().__init__(request, state, interrupt, started)
         self._job, self._problem = job, job.plan.problem
-        if (affordable := self._generations_within_budget()) <= self.stopping.generations:
-            self.stopping = self.stopping._replace(generations=affordable)
-        else:
-            self.stopping = self.stopping._replace(max_evals=None)
+        affordable = min(self._generations_within_budget(), self.stopping.generations)
+        self.stopping = self.stopping._replace(generations=affordable)
         self._pace, self._turns = Pace(), 0
         self._rounds_in_a_generation = 1.0
         self._report: NDArray[Any] | None = None
@@ -138,7 +136,7 @@ class Colonies(Runs):
         """The last whole generation that `max_evals` pays for."""
         left, generation = self.stopping.max_evals, 0
         if left is None:
-            return self.stopping.generations + 1
+            return self.stopping.generations
         doubling, pop = self.arguments.doubling, self.arguments.pop
         while (ants := self._population_in(generation)) < pop and left >= ants * doubling:
             left, generation = left - ants * doubling, generation + doubling

@@ -50,7 +50,6 @@ def search_schema(sizes: Sizes, tabu_slots: int = 0, mailboxes: int = 0) -> Sche
         *(array._replace(saved=True, alternating=True) for array in incumbents),
         Array("walks", walk, searches, "how far each search's latest walk has come", initial=0),
         Array("mailboxes", U64, (mailboxes,), "for a team of several blocks or CPU threads"),
-        Field("max_evals", I64),
         Field("crossover", DOUBLE),
         Field("lower", DOUBLE, "of each entry", sizes.space.lower),
         Field("upper", DOUBLE, value=sizes.space.upper),

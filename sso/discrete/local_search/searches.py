@@ -19,7 +19,6 @@ from sso.result import Result
 from sso.runtime.backend import Backend
 from sso.runtime.state import DeviceState
 
-_NO_BUDGET = 2**63 - 1
 _OF_SEARCHES = ("incumbent_x", "incumbents", "incumbent_tabu")
 
 
@@ -57,8 +56,6 @@ class Searches(Runs):
 
     def result(self, rule: str) -> Result:
         report, read = self.report(), self.state.read
-        # The device counts evaluations, so the host can only have run out of generations.
-        rule = "generations" if rule == "max_evals" else rule
         found = (read("reported_best"), report["best"], read("history"))
         return self._assemble(report, *found, rule, engine="search", form=self._job.form)
 
@@ -138,7 +135,6 @@ def place_searches(
         set_fields(
             state.arguments,
             **settings._asdict(),
-            max_evals=min(stopping.max_evals or _NO_BUDGET, _NO_BUDGET),
             target=at_most(stopping.target, instance.cost),
             floor=at_most(problem.floor, instance.cost),
         )

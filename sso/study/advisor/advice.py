@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from sso.continuous.layout import MOST_PARTICLES
-from sso.continuous.mapping import FUSED, PLACES, THREAD, Mapping, every_mapping
 from sso.continuous.mappings.calibration import Time, timing_name, total
+from sso.continuous.mappings.mapping import FUSED, PLACES, THREAD, Mapping, every_mapping
 from sso.continuous.mappings.prediction import Model
+from sso.continuous.state import MOST_PARTICLES
 from sso.result import Record
 from sso.study.advisor.probes import Workload
 from sso.study.tables import aligned
@@ -35,14 +35,14 @@ class Advice(Record):
 def advice_from(
     workload: Workload, model: Model, mappings: list[Mapping], why_no_gpu: str, threads: int | None
 ) -> Advice:
-    task, algorithm, (cpu, gpu) = workload.task(), workload.algorithm, model.profile.machine
+    request, algorithm, (cpu, gpu) = workload.request(), workload.algorithm, model.profile.machine
     in_order = [mapping for mapping, _ in ranked(model, mappings)]
     rows, winner = [_row(model, mapping) for mapping in in_order], in_order[0]
     flags = f"--mapping {winner}" + (f" --threads {threads}" if threads else "")
     missing = [
         str(each) for each in every_mapping(algorithm.operations, True) if each not in in_order
     ]
-    how = f'mapping="{winner}"' if task.function else flags
+    how = f'mapping="{winner}"' if request.function else flags
     return Advice(
         mappings=rows,
         mapping=str(winner),
@@ -55,13 +55,13 @@ def advice_from(
         notes=_notes(model, rows, len(missing), len(mappings) - len(rows), why_no_gpu),
         operations=_operations(model, algorithm.operations),
         overheads=_overheads(model),
-        objective=task.name,
+        objective=request.name,
         algorithm=algorithm.describe(algorithm.parameters()),
         population=algorithm.pop,
-        dim=task.problem.dim,
+        dim=request.problem.dim,
         generations=workload.generations,
         runs=workload.runs,
-        dtype=task.problem.dtype.name,
+        dtype=request.problem.dtype.name,
         cpu=cpu.device,
         gpu=gpu and gpu.device,
     )
@@ -80,11 +80,11 @@ def ranked(model: Model, mappings: list[Mapping]) -> list[tuple[Mapping, Time]]:
 
 def changes_of_winner(model: Model, mappings: list[Mapping]) -> list[Change]:
     """The nearest below and above this population, where there is one."""
-    winner, pop = ranked(model, mappings)[0][0], model.shape.pop
-    most = min(MOST_POP, MOST_PARTICLES // model.shape.runs)
+    winner, pop = ranked(model, mappings)[0][0], model.signature.pop
+    most = min(MOST_POP, MOST_PARTICLES // model.signature.runs)
 
     def times_at(pop: int, among: list[Mapping]) -> dict[Mapping, Time]:
-        return dict(ranked(model._replace(shape=model.shape._replace(pop=pop)), among))
+        return dict(ranked(model._replace(signature=model.signature._replace(pop=pop)), among))
 
     def beats(rival: Mapping, pop: int, lead: float) -> bool:
         times = times_at(pop, [rival, winner])
@@ -137,8 +137,8 @@ def _operations(model: Model, names: tuple[str, ...]) -> dict[str, dict[str, flo
 
 def _overheads(model: Model) -> dict[str, float]:
     """Copies are of x, and allocations of the whole swarm."""
-    shape, timings = model.shape, model.profile.timings
-    x_bytes = shape.runs * shape.pop * shape.stride * shape.dtype.itemsize
+    signature, timings = model.signature, model.profile.timings
+    x_bytes = signature.runs * signature.pop * signature.stride * signature.dtype.itemsize
     sizes = {"upload": x_bytes, "download": x_bytes, "allocation": model.swarm_bytes}
     return {
         name: timings[name].at(sizes.get(what, 1)).seconds
@@ -159,13 +159,13 @@ def _notes(model: Model, rows: list[Record], missing: int, too_large: int, why: 
     if too_large:
         notes.append(f"The swarm does not fit in memory under {too_large} more mappings.")
     timed = model.profile.timings[timing_name("start", THREAD)].largest_dim
-    if model.shape.dim > _FAR_BEYOND * timed:
+    if model.signature.dim > _FAR_BEYOND * timed:
         notes.append(
             f"No more than {timed:,} variables were timed, so these times are rough. "
             "An objective in a file of your own is timed at your dim."
         )
     if model.python:
-        calls = model.python.evaluation.at(model.shape.runs * model.shape.pop).seconds
+        calls = model.python.evaluation.at(model.signature.runs * model.signature.pop).seconds
         share = min(1, calls * (model.generations + 1) / rows[0].seconds)
         notes.append(
             f"The Python function takes {share:.0%} of the best time. No mapping moves it; "

@@ -7,10 +7,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from sso.checks import flag, one_of
+from sso.checks import flag, one_of, whole_number
 from sso.continuous.algorithms import DEFAULT_ALGORITHM, AlgorithmLike, as_algorithm
-from sso.continuous.job import check_counts, check_size
-from sso.continuous.mapping import every_mapping
+from sso.continuous.job import check_size
 from sso.continuous.mappings.calibration import (
     Machine,
     Profile,
@@ -21,9 +20,10 @@ from sso.continuous.mappings.calibration import (
     exported_profile,
 )
 from sso.continuous.mappings.known_answers import COSTS
+from sso.continuous.mappings.mapping import every_mapping
 from sso.continuous.mappings.prediction import Model
-from sso.continuous.objectives import objective_names
-from sso.continuous.task import AnyObjective
+from sso.continuous.objective import objective_names
+from sso.continuous.request import AnyObjective
 from sso.errors import SettingError, SettingTypeError, SizeError
 from sso.files import check_writable
 from sso.runtime.backend import Backend
@@ -82,9 +82,10 @@ def advise(
     if algorithm.sequential:
         raise SettingError(f"{algorithm.name} moves one particle at a time, so it has no mappings")
     algorithm = algorithm if pop is None else algorithm.with_pop(pop)
-    workload = Workload(keywords, algorithm, *check_counts(generations, runs, 0)[:2])
-    task = workload.task()
-    check_size(task.problem, workload.shape())
+    generations = whole_number("generations", generations, 0)
+    request = Workload(keywords, algorithm, generations, runs).request()
+    workload = Workload(keywords, algorithm, generations, request.signature.runs)
+    check_size(request.signature)
     export = _path("export", export)
     verify, recalibrate = flag("verify", verify), flag("recalibrate", recalibrate)
     if export:
@@ -96,18 +97,18 @@ def advise(
                 "an exported calibration is of its own machine, so verify, recalibrate, export, "
                 "backend and threads do not go with it"
             )
-        profile = exported_profile(calibration, task.problem, algorithm)
+        profile = exported_profile(calibration, request.signature, algorithm)
         why_no_gpu = "the calibration has none"
     else:
         backends = Backends.find(backend, threads)
         why_no_gpu = backends.why_no_gpu
-    python = time_function(task, workload.runs * algorithm.pop)
+    python = time_function(request, workload.runs * algorithm.pop)
     if not calibration:
         profile = _local_profile(workload, backends, recalibrate, progress)
         if export:
             export_profiles(profile, export)
 
-    model = Model(profile, workload.shape(), workload.generations, python)
+    model = Model(profile, workload.signature(), workload.generations, python)
     mappings = every_mapping(algorithm.operations, profile.machine.gpu is not None)
     in_order = [mapping for mapping, _ in ranked(model, mappings)]
     if not in_order:
@@ -146,7 +147,7 @@ def _local_profile(
 ) -> Profile:
     machine, subject = (
         Machine.of(backends.cpu, backends.gpu),
-        (workload.task().problem, workload.algorithm),
+        (workload.signature(), workload.algorithm),
     )
     profile = None if recalibrate else cached_profile(machine, *subject, "it is measured again")
     if profile is None:

@@ -5,14 +5,11 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
 
 from sso.checkpoint import digest_of
-from sso.continuous.job import Job
-from sso.continuous.layout import lay_out
-from sso.continuous.mapping import GPU, THREAD, Mapping, all_on, fused_on
+from sso.continuous.job import compile_job, plan_job
 from sso.continuous.mappings.calibration import (
     Machine,
     Point,
@@ -23,12 +20,14 @@ from sso.continuous.mappings.calibration import (
     timing_name,
 )
 from sso.continuous.mappings.known_answers import Fingerprint
+from sso.continuous.mappings.mapping import GPU, THREAD, Mapping, all_on, fused_on
 from sso.continuous.mappings.prediction import Model
-from sso.continuous.tuner import tuner_for
+from sso.continuous.request import Request
+from sso.continuous.state import schema_of
 from sso.result import HISTORY_CAPACITY, Record
 from sso.runtime import cache
 from sso.runtime.backend import Backend
-from sso.runtime.host import usable_threads
+from sso.runtime.host import side_by_side, usable_threads
 from sso.runtime.render import KernelSource, render
 from sso.study.advisor import probes
 from sso.study.advisor.probes import Backends, Seconds, Workload, seconds_of
@@ -74,8 +73,8 @@ class Series(NamedTuple):
 
 def calibrate(workload: Workload, backends: Backends) -> Profile:
     allowed = _MOST_SECONDS if usable_threads() > _FEW_THREADS else _MOST_SECONDS_ON_FEW_THREADS
-    problem, deadline = workload.task().problem, time.perf_counter() + allowed
-    sized = _at_each_dim(workload, holds_for_any_dim(problem.objective))
+    signature, deadline = workload.signature(), time.perf_counter() + allowed
+    sized = _at_each_dim(workload, holds_for_any_dim(signature.objective))
     machine = Machine.of(backends.cpu, backends.gpu)
     pops = {
         (dim, place): _pops_that_fit(each, machine, place)
@@ -106,8 +105,8 @@ def calibrate(workload: Workload, backends: Backends) -> Profile:
         )
     timings = {name: Timings([Point(1, 1, seconds, 0)]) for name, seconds in compiles.items()}
     timings |= measure(all_series, backends, deadline)
-    fingerprint = Fingerprint.of(problem, workload.algorithm, machine.gpu is not None)
-    return Profile(machine, Subject.of(problem, workload.algorithm), timings, fingerprint)
+    fingerprint = Fingerprint.of(signature, workload.algorithm, machine.gpu is not None)
+    return Profile(machine, Subject.of(signature, workload.algorithm), timings, fingerprint)
 
 
 def measure(
@@ -156,8 +155,8 @@ def _of_the_machine(backends: Backends, machine: Machine) -> Iterator[Series]:
 
 def _at_each_dim(workload: Workload, any_dim: bool) -> dict[int, Workload]:
     """With one run, and with next to no work in place of a Python function."""
-    problem, keywords = workload.task().problem, workload.keywords
-    if problem.objective.in_python:
+    signature, keywords = workload.signature(), workload.keywords
+    if signature.objective.in_python:
         keywords = keywords | {
             "objective": _first_column,
             "args": (),
@@ -165,8 +164,8 @@ def _at_each_dim(workload: Workload, any_dim: bool) -> dict[int, Workload]:
             "workers": 1,
         }
     if not any_dim:
-        return {problem.dim: workload._replace(keywords=keywords, runs=1)}
-    plain = {"objective": keywords["objective"], "bounds": None, "dtype": problem.dtype}
+        return {signature.dim: workload._replace(keywords=keywords, runs=1)}
+    plain = {"objective": keywords["objective"], "bounds": None, "dtype": signature.dtype}
     return {dim: workload._replace(keywords=plain | {"dim": dim}, runs=1) for dim in GRID.dims}
 
 
@@ -175,8 +174,8 @@ def _first_column(points: Any) -> Any:
 
 
 def _pops_that_fit(workload: Workload, machine: Machine, place: str) -> list[int]:
-    shape = workload.shape()
-    most = GRID.most_on_gpu if place == GPU and not shape.hosted else GRID.most_on_cpu
+    signature = workload.signature()
+    most = GRID.most_on_gpu if place == GPU and not signature.hosted else GRID.most_on_cpu
     # Allocating a buffer that is not kept would be timed as part of each call.
     budget = min(
         _memory_budget(machine),
@@ -184,8 +183,8 @@ def _pops_that_fit(workload: Workload, machine: Machine, place: str) -> list[int
     )
 
     def fits(pop: int) -> bool:
-        size = lay_out(shape._replace(pop=pop), HISTORY_CAPACITY, ()).size
-        return pop * shape.stride <= most and size <= budget
+        size = schema_of(signature._replace(pop=pop), HISTORY_CAPACITY).size
+        return pop * signature.stride <= most and size <= budget
 
     return [GRID.pops[0], *filter(fits, GRID.pops[1:])]
 
@@ -249,30 +248,29 @@ def compile_all(
     """
     builds: dict[KernelSource, Callable[[], float]] = {}
     names = {}
+
+    def add(request: Request, backend: Backend, anew: bool) -> KernelSource:
+        source = plan_job(request, backend.hardware).source
+        builds.setdefault(source, partial(_build, request, backend, source if anew else None))
+        return source
+
     if timed:
         for place in backends.places[1:]:
             in_operations = all_on(place, timed.algorithm.operations)
             for what, mapping in (("compile", in_operations), ("fused compile", fused_on(place))):
-                job, backend = timed.jobs(mapping, backends)[-1]
-                builds[job.recipe] = partial(_build, job, backend, anew=True)
-                names[timing_name(what, place)] = job.recipe
+                share = timed.shares(mapping, backends)[-1]
+                names[timing_name(what, place)] = add(*share, anew=True)
     for workload, mapping in runs:
-        for job, backend in workload.jobs(mapping, backends):
-            builds.setdefault(job.recipe, partial(_build, job, backend, anew=False))
-
-    pool = ThreadPoolExecutor(usable_threads())
-    try:
-        seconds = dict(zip(builds, pool.map(lambda build: build(), builds.values()), strict=True))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return {name: seconds[recipe] for name, recipe in names.items()}
+        for share in workload.shares(mapping, backends):
+            add(*share, anew=False)
+    seconds = dict(zip(builds, side_by_side(builds.values()), strict=True))
+    return {name: seconds[source] for name, source in names.items()}
 
 
-def _build(job: Job, backend: Backend, anew: bool) -> float:
+def _build(request: Request, backend: Backend, timed: KernelSource | None) -> float:
     seconds = 0.0
-    with backend.active():
-        if anew:
-            with cache.rebuilding():
-                seconds = seconds_of(lambda: backend.build(render(job.recipe).text))
-        backend.load(tuner_for(job, backend).fit(job, backend).recipe)
+    if timed:
+        with backend.active(), cache.rebuilding():
+            seconds = seconds_of(lambda: backend.build(render(timed).text))
+    compile_job(request, backend)
     return seconds

@@ -4,25 +4,33 @@ import math
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sso.continuous.algorithms import Algorithm
-from sso.continuous.engines.mapped import Mapped
+from sso.continuous.engines.cpu import Mapped
 from sso.continuous.engines.plan import Launch
-from sso.continuous.job import Job, shape_of
-from sso.continuous.layout import Shape
-from sso.continuous.mapping import CORES, FUSED, GPU, PLACES, THREAD, Mapping, all_on, fused_on
 from sso.continuous.mappings.calibration import Point, Time, Timings
-from sso.continuous.mappings.known_answers import jobs_for
+from sso.continuous.mappings.execution import place_shared_swarm
+from sso.continuous.mappings.known_answers import shares_of
+from sso.continuous.mappings.mapping import (
+    CORES,
+    FUSED,
+    GPU,
+    PLACES,
+    THREAD,
+    Mapping,
+    all_on,
+    fused_on,
+)
 from sso.continuous.mappings.prediction import PythonCost, alternating, fused_work
 from sso.continuous.minimize import minimize
-from sso.continuous.mixed import CardSide
+from sso.continuous.request import Request, make_request
+from sso.continuous.state import Signature
 from sso.continuous.swarm import Swarm, place_swarm
-from sso.continuous.task import Task, make_task
 from sso.errors import BackendError
 from sso.result import Result
 from sso.runtime.backend import PROBE, Backend, ProbeArguments
@@ -81,18 +89,18 @@ class Workload(NamedTuple):
     generations: int
     runs: int = 1
 
-    def task(self) -> Task:
-        return make_task(**self.keywords)
+    def request(self, mapping: Mapping | None = None) -> Request:
+        counts: dict[str, Any] = {"generations": self.generations, "runs": self.runs, "seed": 1}
+        return make_request(**self.keywords, algorithm=self.algorithm, mapping=mapping, **counts)
 
-    def shape(self) -> Shape:
-        return shape_of(self.task().problem, self.algorithm, self.runs)
+    def signature(self) -> Signature:
+        return self.request().signature
 
     def with_pop(self, pop: int) -> "Workload":
         return self._replace(algorithm=self.algorithm.with_pop(pop))
 
-    def jobs(self, mapping: Mapping, backends: Backends) -> list[tuple[Job, Backend]]:
-        problem, devices = self.task().problem, (backends.cpu, backends.at(GPU))
-        return jobs_for(problem, self.algorithm, mapping, *devices, self.generations, self.runs)
+    def shares(self, mapping: Mapping, backends: Backends) -> list[tuple[Request, Backend]]:
+        return shares_of(self.request(mapping), backends.cpu, backends.at(GPU))
 
     def run(self, mapping: Mapping, backends: Backends, generations: int | None = None) -> Result:
         on_gpu = backends.gpu if mapping.uses_gpu else None
@@ -136,7 +144,7 @@ def operations(workload: Workload, backends: Backends, place: str) -> Seconds:
             each = {name: _operation_seconds(swarm, name) for name in mapping.operations}
         else:
             each = _seconds_within_generations(swarm, mapping.operations)
-    if place == THREAD and swarm.job.shape.hosted:
+    if place == THREAD and swarm.job.signature.hosted:
         whole = _generation_seconds(workload, backends, mapping, start)
         each["turn"] = max(whole - sum(each.values()), whole / 100)
     return {"start": start, **each}
@@ -155,7 +163,7 @@ def fused_engine(workload: Workload, backends: Backends, place: str) -> Seconds:
     return {
         "fused start": start,
         FUSED: _generation_seconds(workload, backends, mapping, start),
-        "fused work": fused_work(workload.shape(), backends.at(place).hardware),
+        "fused work": fused_work(workload.signature(), backends.at(place).hardware),
     }
 
 
@@ -207,9 +215,9 @@ def wake(backends: Backends, place: str) -> None:
         launch(backends, place)
 
 
-def time_function(task: Task, points_in_a_generation: int) -> PythonCost | None:
+def time_function(request: Request, points_in_a_generation: int) -> PythonCost | None:
     """A Python objective's time is never cached, since what it reads may change."""
-    function, problem = task.function, task.problem
+    function, problem = request.function, request.problem
     if function is None:
         return None
     lower, upper = problem.box.asked.T
@@ -243,15 +251,13 @@ def time_function(task: Task, points_in_a_generation: int) -> PythonCost | None:
 
 @contextmanager
 def _running_swarm(workload: Workload, backends: Backends, mapping: Mapping) -> Iterator[Swarm]:
-    job, _ = workload._replace(generations=MOST_GENERATIONS).jobs(mapping, backends)[0]
-    inputs = workload.task().inputs
-    gpu = CardSide.build(job, backends.at(GPU)) if mapping.uses_gpu else None
+    request = workload._replace(generations=MOST_GENERATIONS).request(mapping)
     with (
-        place_swarm(job, 1, backends.cpu) as host,
-        gpu.joined_to(host, 1, inputs) if gpu else nullcontext(host) as swarm,
-    ):
-        swarm.take_inputs(inputs)
-        plan = job.plan
+        place_shared_swarm(request, backends.cpu, backends.at(GPU))
+        if mapping.uses_gpu
+        else place_swarm(request, backends.cpu)
+    ) as swarm:
+        plan = swarm.job.plan
         assert isinstance(plan, Mapped)
         swarm.enqueue_all(Mapped.launches(plan, 0, 1))  # both copies of pBest
         yield swarm

@@ -8,43 +8,30 @@ import dataclasses
 import math
 import os
 from collections.abc import Hashable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sso.checkpoint import short_digest
-from sso.checks import check_run_indices, flag, one_of, positive_number, whole_number
-from sso.continuous.algorithms import Algorithm, Rule
-from sso.continuous.devices import choose_devices
-from sso.continuous.engines.choose import check_wishes, choose_plan
-from sso.continuous.engines.plan import Wishes
-from sso.continuous.job import Job, check_counts, check_size, make_job, shape_of
-from sso.continuous.mapping import as_mapping
-from sso.continuous.multiswarm import Islands, Swarms, as_swarms, particles_in_a_run
-from sso.continuous.objectives import load_objective
-from sso.continuous.task import Task, make_task
-from sso.continuous.tuner import tuner_for
+from sso.checks import flag, positive_number
+from sso.continuous.algorithms import Rule
+from sso.continuous.engines.choose import choose_plan
+from sso.continuous.job import check_size, compile_jobs
+from sso.continuous.mappings.execution import choose_backends
+from sso.continuous.multiswarm import Islands
+from sso.continuous.objective import load_objective
+from sso.continuous.request import Request, make_request
 from sso.discrete.formats.files import load, load_solution
 from sso.discrete.problems.base import Problem
 from sso.discrete.problems.custom import CustomProblem
 from sso.discrete.request import as_search, check_request, default_name
 from sso.errors import CompileError, SettingError, SsoError
-from sso.runtime.backend import Backend, Hardware
-from sso.runtime.choose import BACKEND_NAMES
-from sso.runtime.host import usable_threads
+from sso.runtime.backend import Hardware
 from sso.runtime.sources import SourceFile, is_source_text
-from sso.stopping import Stopping, check_stopping
+from sso.stopping import Stopping
 from sso.study.inputs import read_array
 from sso.study.sweep.factors import OF_INSTANCES, as_text, keyword_defaults
 from sso.study.sweep.study import Cell
 
-_OF_A_TASK = (
-    *("objective", "bounds", "dim", "dtype", "shift", "args", "x0", "integrality", "maximize"),
-    *("constraints", "equality_tol", "vectorized", "workers", "arrays", "fast_math"),
-)
-_LIMITS = (
-    *("generations", "target", "patience", "max_evals", "max_time", "callback", "callback_every"),
-)
 _ON_ANY_CPU = Hardware(warp=1, processors=1)
 
 Source = str | SourceFile  # a path, or CUDA C that was given as text
@@ -95,16 +82,6 @@ class Call(NamedTuple):
             return True
         on_host = callable(self.get("objective")) and self.get("arrays") == "numpy"
         return not (on_host or self.get("algorithm").sequential)
-
-
-class _Checked(NamedTuple):
-    """The checked arguments of `minimize`."""
-
-    task: Task
-    algorithm: Algorithm
-    swarms: Swarms | None
-    wishes: Wishes
-    stopping: Stopping
 
 
 class CallMaker:
@@ -175,76 +152,30 @@ def check_call(call: Call, gpu: Hardware | None) -> Stopping:
         flag("checkpoint, for which the study's folder has the files,", call.get("checkpoint"))
     if call.subject == "problem":
         return check_request(**call.replacing(checkpoint=None).keywords).stopping
-    return _check_objective(call, gpu)
-
-
-def _check_objective(call: Call, gpu: Hardware | None) -> Stopping:
-    runs = whole_number("runs", call.get("runs"), 1)
-    check_run_indices(runs, whole_number("first_run", call.get("first_run"), 0))
-    if not isinstance(backend := call.get("backend"), Backend):
-        one_of("backend", backend, BACKEND_NAMES)
-    if call.get("threads") is not None:
-        whole_number("threads", call.get("threads"), 1)
-    task, algorithm, swarms, wishes, stopping = _check_minimize(call)
-    shape = shape_of(task.problem, algorithm, runs, swarms)
-    check_size(task.problem, shape)
-    if shape.x0_rows > algorithm.pop:
-        raise SettingError(f"x0 has {shape.x0_rows} points, but pop is {algorithm.pop}")
-    if swarms:
-        swarms.check_against(algorithm.pop, task.problem.dim)
+    request = _request_of(call)
+    options = request.options
+    check_size(request.signature)
     hardware = gpu if call.may_use_gpu else _ON_ANY_CPU
-    if hardware and (wishes.form or wishes.engine != "auto" or algorithm.sequential):
-        choose_plan(shape, _ON_ANY_CPU if wishes.mapping else hardware, wishes)
-    return stopping
+    if hardware and (options.form or options.engine != "auto" or request.algorithm.sequential):
+        choose_plan(request.signature, _ON_ANY_CPU if options.mapping else hardware, options)
+    return request.stopping
 
 
 def compile_ahead(calls: Sequence[Call]) -> list[str | None]:
     """Builds their kernels side by side. For each, gives the compiler's error if there is one."""
-    builds: dict[Any, tuple[Job, Backend]] = {}
-    keys: list[Any] = []
-    for call in calls:
-        keys.append(None)
+    wanted = {}
+    for index, call in enumerate(calls):
         with contextlib.suppress(SsoError):  # the cell's own run will say so
             if call.subject == "objective":
-                job, backend = _job_of(call)
-                keys[-1] = job.recipe, backend
-                builds.setdefault(keys[-1], (job, backend))
-    pool = ThreadPoolExecutor(usable_threads())
-    try:
-        errors = dict(zip(builds, pool.map(lambda b: _build(*b), builds.values()), strict=True))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-    return [errors.get(key) for key in keys]
+                request = _request_of(call)
+                wanted[index] = request, choose_backends(request, call.get("backend")).main
+    errors = dict(zip(wanted, compile_jobs(wanted.values()), strict=True))
+    found = map(errors.get, range(len(calls)))
+    return [str(error) if isinstance(error, CompileError) else None for error in found]
 
 
-def _job_of(call: Call) -> tuple[Job, Backend]:
-    task, algorithm, swarms, wishes, stopping = _check_minimize(call)
-    counts = stopping.generations, call.get("runs"), call.get("first_run")
-    asked = call.get("backend"), call.get("threads")
-    backend = choose_devices(task, algorithm, swarms, wishes, counts, *asked).main
-    return make_job(task.problem, algorithm, backend.hardware, wishes, *counts, swarms), backend
-
-
-def _build(job: Job, backend: Backend) -> str | None:
-    try:
-        with backend.active():
-            backend.load(tuner_for(job, backend).fit(job, backend).recipe)
-    except SsoError as error:
-        return str(error) if isinstance(error, CompileError) else None
-    return None
-
-
-def _check_minimize(call: Call) -> _Checked:
-    get = call.get
-    task = make_task(*map(get, _OF_A_TASK))
-    algorithm, swarms = get("algorithm"), as_swarms(get("swarms"), get("model"))
-    stopping = check_stopping(particles_in_a_run(algorithm.pop, swarms), *map(get, _LIMITS))
-    check_counts(stopping.generations, get("runs"), get("first_run"))
-    mapping = None if get("mapping") is None else as_mapping(get("mapping"), algorithm.operations)
-    wishes = check_wishes(
-        get("engine"), get("form"), get("lanes"), get("block_size"), get("model"), mapping
-    )
-    return _Checked(task, algorithm, swarms, wishes, stopping)
+def _request_of(call: Call) -> Request:
+    return make_request(**call.replacing(checkpoint=None).keywords)
 
 
 def _changed(chosen: Any, settings: dict[str, Any]) -> Any:

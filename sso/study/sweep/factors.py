@@ -20,9 +20,9 @@ import numpy as np
 from sso.checkpoint import short_digest
 from sso.checks import whole_number
 from sso.continuous.algorithms import ALGORITHMS, Algorithm, Rule, as_algorithm
-from sso.continuous.identity import lasting_fingerprint
 from sso.continuous.minimize import minimize
 from sso.continuous.multiswarm import SWARMS, Swarms, as_swarms
+from sso.continuous.python.fingerprint import lasting_fingerprint
 from sso.discrete.algorithms import Solver
 from sso.discrete.request import SEARCHES, as_search
 from sso.discrete.solve import solve

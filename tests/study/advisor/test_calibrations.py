@@ -6,15 +6,14 @@ import pytest
 
 import sso
 from sso.cli.main import main
-from sso.continuous.job import shape_of
-from sso.continuous.mapping import as_mapping
 from sso.continuous.mappings.calibration import Machine, encode, read_profiles
 from sso.continuous.mappings.known_answers import Fingerprint
+from sso.continuous.mappings.mapping import as_mapping
 from sso.continuous.mappings.prediction import Model
 from sso.study.advisor import advise
 from tests.support.backends import quick_cpu
 from tests.support.common import FILES, assert_same_bits, write_objective
-from tests.support.profiles import CPU, DIM, given_profile, problem_of
+from tests.support.profiles import CPU, DIM, given_profile, signature_of
 
 JOB = {"cost": "linear", "algorithm": "ga", "pop": 256, "dim": DIM, "generations": 100}
 FLAGS = [word for name, value in JOB.items() for word in (f"--{name}", str(value))]
@@ -27,7 +26,7 @@ def measured(monkeypatch, calibrations):
 
     def calibrate(workload, backends):
         machine = Machine.of(backends.cpu, backends.gpu)
-        profile = given_profile(workload.algorithm, machine, workload.task().problem)
+        profile = given_profile(workload.algorithm, machine, workload.signature())
         subjects.append(profile.subject.words)
         return profile
 
@@ -159,7 +158,7 @@ def test_without_a_gpu_the_output_says_what_is_missing():
 
 def test_a_file_of_format_1_still_opens():
     (profile,) = read_profiles(FILES / "calibration-v1.json")
-    model = Model(profile, shape_of(problem_of(), sso.SSO(64), 1), 10)
+    model = Model(profile, signature_of(sso.SSO(64), runs=1), 10)
     assert profile.machine.cpu == CPU
     assert model.time(as_mapping("thread", sso.SSO.operations)).seconds == pytest.approx(1.48e-3)
 
@@ -203,23 +202,23 @@ def test_an_export_that_cannot_answer_says_so(cluster):
         sso.advise(**JOB, calibration=cluster)
 
 
-def test_auto_uses_a_calibration_and_never_starts_one(card, measured, calibrations, monkeypatch):
-    monkeypatch.setattr("sso.runtime.choose._cuda_if_usable", lambda: card)
+def test_auto_uses_a_calibration_and_never_starts_one(gpu, measured, calibrations, monkeypatch):
+    monkeypatch.setattr("sso.runtime.choose._cuda_if_usable", lambda: gpu)
 
     def run(pop, **settings):
         job = {"dim": DIM, "algorithm": sso.SSO(pop), "generations": 20, "seed": 1, **settings}
         return sso.minimize("sphere", **job)
 
     on_gpu = run(8)
-    assert (on_gpu.backend, measured, calibrations.exists()) == (card.name, [], False)
-    sso.advise(cost="linear", algorithm="sso", dim=DIM, backend=card)
+    assert (on_gpu.backend, measured, calibrations.exists()) == (gpu.name, [], False)
+    sso.advise(cost="linear", algorithm="sso", dim=DIM, backend=gpu)
     on_cpu = run(8)
     assert on_cpu.device == quick_cpu(3).device
     assert_same_bits(on_cpu, on_gpu)
-    assert run(256).backend == run(8, engine="fused").backend == card.name
+    assert run(256).backend == run(8, engine="fused").backend == gpu.name
 
     (file,) = calibrations.iterdir()
     file.write_text("{")
     with pytest.warns(sso.CalibrationWarning, match="is damaged"):
-        assert run(8, generations=19).backend == card.name
+        assert run(8, generations=19).backend == gpu.name
     assert len(measured) == 1

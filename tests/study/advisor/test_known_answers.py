@@ -8,7 +8,7 @@ import pytest
 import sso
 from sso.continuous.mappings import known_answers
 from sso.continuous.mappings.calibration import VERSION, encode, exported_profile, read_profiles
-from sso.continuous.task import make_task
+from sso.continuous.request import make_request
 from tests.released import calibration_cases as cases
 from tests.support.common import FILES, ROOT, run_script
 
@@ -67,7 +67,7 @@ def after_edits(tmp_path):
 
 def migrated(folder, released, objective):
     """A released calibration of SSO, with a fingerprint of the kernels as they are now."""
-    problem, path = make_task(objective, None, 6, None).problem, folder / "migrated.json"
+    problem, path = make_request(objective, dim=6).signature, folder / "migrated.json"
     path.write_bytes(encode([exported_profile(cases.FOLDER / released, problem, sso.SSO())]))
     return path
 

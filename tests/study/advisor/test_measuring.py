@@ -16,9 +16,9 @@ from tests.support.common import run_python
 pytestmark = pytest.mark.usefixtures("small_calibrations")
 
 
-def test_every_mapping_is_predicted_and_verified(card):
+def test_every_mapping_is_predicted_and_verified(gpu):
     advice = sso.advise(
-        cost="linear", algorithm="ga", pop=6, dim=6, generations=3, backend=card, verify=True
+        cost="linear", algorithm="ga", pop=6, dim=6, generations=3, backend=gpu, verify=True
     )
     assert len({row.mapping for row in advice.mappings}) == 29
     for row in advice.mappings:
@@ -31,7 +31,7 @@ def test_every_mapping_is_predicted_and_verified(card):
     assert "measured" in str(advice)
 
 
-def test_a_python_function_from_the_command_line(card, tmp_path, capsys):
+def test_a_python_function_from_the_command_line(gpu, tmp_path, capsys):
     (tmp_path / "mine.py").write_text("def bowl(x):\n    assert len(x) == 3\n    return x @ x\n")
     flags = "--dim 3 --bounds -1 1 --algorithm pso --pop 9 --generations 4 --backend cpu --json"
     assert main(["advise", f"{tmp_path}/mine.py:bowl", *flags.split(), "--verify"]) == 0

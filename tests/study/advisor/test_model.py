@@ -4,21 +4,20 @@ import numpy as np
 import pytest
 
 import sso
-from sso.continuous.engines.mapped import Mapped
-from sso.continuous.job import shape_of
-from sso.continuous.layout import lay_out
-from sso.continuous.mapping import PLACES, all_on, as_mapping, every_mapping
+from experiments import EXPERIMENT_KERNELS
+from sso.continuous.engines.cpu import Mapped
 from sso.continuous.mappings.calibration import Point, Time, Timings
 from sso.continuous.mappings.known_answers import COSTS
+from sso.continuous.mappings.mapping import PLACES, all_on, as_mapping, every_mapping
 from sso.continuous.mappings.prediction import Model, PythonCost
-from sso.continuous.whereabouts import transfers_in_a_generation
-from sso.runtime.sources import KERNELS
+from sso.continuous.mappings.residency import transfers_in_a_generation
+from sso.continuous.state import schema_of
 from sso.study.advisor.advice import changes_of_winner, ranked
-from tests.support.profiles import CPU, given_profile, line, problem_of
+from tests.support.profiles import CPU, given_profile, line, signature_of
 
 
 def model_of(algorithm, generations=100, runs=1):
-    return Model(given_profile(algorithm), shape_of(problem_of(), algorithm, runs), generations)
+    return Model(given_profile(algorithm), signature_of(algorithm, runs=runs), generations)
 
 
 def microseconds(model, written, algorithm):
@@ -119,9 +118,9 @@ def test_a_python_function_is_charged_to_the_last_operation():
     ],
 )
 def test_only_what_the_other_side_changed_is_copied(algorithm, mapping, up, down):
-    shape = shape_of(problem_of(), algorithm, 1)
+    shape = signature_of(algorithm, runs=1)
     plan = Mapped(shape, CPU.hardware, as_mapping(mapping, algorithm.operations))
-    transfers = transfers_in_a_generation(plan, lay_out(shape, 1, plan.arrays), shape)
+    transfers = transfers_in_a_generation(plan, schema_of(shape, 1, plan.members), shape)
     for to_gpu, expected in [(True, up), (False, down)]:
         assert [t.piece.array for t in transfers if t.to_gpu == to_gpu] == expected.split()
 
@@ -167,7 +166,7 @@ def test_quadratic_work_is_not_compiled_away(backend):
             lambda x: in_order((np.cumsum(x) - np.float32(1)) ** 2),
         ),
         (
-            KERNELS / "experiments/double_sum.cu",
+            EXPERIMENT_KERNELS / "double_sum.cu",
             lambda x: in_order(np.tile(x, 60)),
             lambda x: 60 * in_order(x),
         ),

@@ -1,1 +1,0 @@
-../../experiments/kernels/decay_fit.cu

@@ -1,1 +1,0 @@
-../../experiments/kernels/double_sum.cu

@@ -1,1 +1,0 @@
-../../experiments/kernels/neighbour_distances.cu

@@ -1,2 +1,0 @@
-# FORWARD
-from sso.continuous.mappings import calibration as store  # noqa: F401

@@ -1,2 +1,0 @@
-# FORWARD
-from sso.continuous.mappings.known_answers import COSTS as COSTS

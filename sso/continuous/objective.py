@@ -1,0 +1,292 @@
+"""An objective is data: CUDA C source, what that states about itself, and the arrays that it reads.
+
+A built-in, a user's file and a string are the same kind of thing, and none needs an algorithm.
+"""
+
+import math
+import os
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sso.checks import as_numbers, one_of
+from sso.errors import SettingError, SettingTypeError, SizeError
+from sso.runtime.sources import (
+    KERNELS,
+    SourceFile,
+    is_source_path,
+    is_source_text,
+    load_source,
+    read_source,
+)
+
+ObjectiveLike = str | os.PathLike[str]
+
+MOST_CONSTRAINTS = 4096  # a thread keeps a number for each
+MOST_ARGS = 16
+MOST_ARG_ENTRIES = 2**30  # in one array; kernels index it with an int
+
+_FOLDER = str(KERNELS / "objectives")
+_IN_PYTHON = str(KERNELS / "evaluate" / "python_objective.cu")
+_FUNCTIONS = ("evaluate", "term", "sample", "finish", "constraints")
+
+
+class ArgsUse(NamedTuple):
+    """What the code shows of how it reads `args`. A missing or short array would crash it."""
+
+    taken: bool
+    needed: int  # arrays
+    read_by_index: frozenset[int]  # the arrays read at each sample's or term's own index
+    reach: int  # how many variables after its own a term reads
+
+
+class Objective(NamedTuple):
+    """Without its arrays it is hashable, and equal objectives compile to the same code."""
+
+    name: str
+    path: str
+    source: str | SourceFile  # a path, so that edits are noticed, or else the text
+    description: str
+    kind: str  # the function that it is made of: "term", "sample" or "evaluate"
+    system_headers: tuple[str, ...]
+    args: ArgsUse
+    inequalities: int
+    constraints: int  # those, and then the equalities
+    work_per_variable: float  # as a multiple of a light objective's
+
+    # Defaults for the call. A tuple has an entry for each variable, or one for all.
+    dim: int | None
+    bounds: tuple[float, float] | tuple[tuple[float, float], ...] | None
+    integers: tuple[float, ...] | None
+    maximize: bool
+    float64: bool
+
+    optimum_at: tuple[float, ...] | None
+    optimum: float | None
+    optimum_per_variable: float | None
+    optimum_holds: tuple[float, float]  # outside this range the function may be lower
+
+    arrays: tuple[Any, ...] = ()  # `args`, as matrices in the run's dtype
+
+    @property
+    def built_in(self) -> bool:
+        return os.path.dirname(self.path) == _FOLDER
+
+    @property
+    def in_python(self) -> bool:
+        return self.path == _IN_PYTHON
+
+    def optimum_value(self, dim: int) -> float | None:
+        if self.optimum is None and self.optimum_per_variable is None:
+            return None
+        return (self.optimum or 0.0) + dim * (self.optimum_per_variable or 0.0)
+
+    def with_arrays(self, args: tuple[Any, ...], dim: int, dtype: np.dtype[Any]) -> "Objective":
+        """With a call's `args`, which are checked against what the code plainly reads."""
+        use = self.args
+        if args and not use.taken:
+            raise SettingError(f"{self.name} takes no args, but {len(args)} were given")
+        if len(args) < use.needed:
+            raise SettingError(
+                f"{self.path} reads args[{use.needed - 1}], but args has {len(args)} arrays"
+            )
+        if not args:
+            return self
+        if len(args) > MOST_ARGS:
+            raise SizeError(f"args may have at most {MOST_ARGS} arrays, not {len(args)}")
+        arrays = tuple(_matrix(f"args[{k}]", arg, dtype) for k, arg in enumerate(args))
+        for k in sorted(use.read_by_index):
+            samples, rows = len(arrays[0]), len(arrays[k])
+            if self.kind == "sample" and rows != samples:
+                raise SettingError(
+                    f"args[0] has {samples} rows, one for each sample, but args[{k}] has {rows}"
+                )
+            if self.kind == "term" and arrays[k].size < dim - use.reach:
+                raise SettingError(
+                    f"args[{k}] is read for each of {dim} variables, "
+                    f"but has {arrays[k].size} entries"
+                )
+        return self._replace(arrays=arrays)
+
+
+def _matrix(name: str, values: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+    array = as_numbers(name, values)
+    if array.size == 0:
+        raise SettingError(f"{name} is empty")
+    if array.size > MOST_ARG_ENTRIES:
+        raise SizeError(f"{name} may have at most {MOST_ARG_ENTRIES:,} entries, not {array.size:,}")
+    try:
+        with np.errstate(over="raise", under="ignore"):
+            matrix = np.ascontiguousarray(array, dtype)
+    except FloatingPointError:
+        raise SettingError(f"{name} has numbers too large for {dtype}; use dtype float64") from None
+    return matrix.reshape(len(matrix), -1)
+
+
+def objective_names() -> list[str]:
+    """The names of the built-in objectives."""
+    return sorted(path.stem for path in Path(_FOLDER).glob("[!.]*.cu"))
+
+
+def load_objective(objective: ObjectiveLike) -> Objective:
+    """By a built-in's name, by the path of a .cu file, or from CUDA C."""
+    is_word = isinstance(objective, str) and objective.isalnum()  # the usual case, quickly
+    if not is_word and (is_source_path(objective) or is_source_text(objective)):
+        try:
+            return _parse(load_source(objective))
+        except SettingError:
+            _refuse_an_instance(os.fspath(objective))
+            raise
+    if callable(objective):
+        raise SettingTypeError("here the objective must be CUDA C, and not a Python function")
+    if not isinstance(objective, str):
+        raise SettingTypeError(
+            "the objective must be a function, a built-in's name, the path of a .cu file or "
+            f"CUDA C, not {objective!r}"
+        )
+    try:
+        return _parse(read_source(f"{_FOLDER}{os.sep}{objective}.cu"))
+    except ValueError:
+        _refuse_an_instance(objective)
+        one_of("objective", objective, objective_names())
+        raise
+
+
+def is_instance(word: str) -> bool:
+    """Whether it looks like a problem for `solve`."""
+    return bool(re.fullmatch(r".*\.(a?tsp|dat|txt|gz)|(golomb|ppp|weierstrass):\w+", word))
+
+
+def _refuse_an_instance(word: str) -> None:
+    if is_instance(word):
+        raise SettingError(
+            f"{word} is no objective; an instance is for `solve`, or for a study's `problem`"
+        ) from None
+
+
+def python_objective() -> Objective:
+    """What is compiled when Python gives the values."""
+    return _parse(read_source(_IN_PYTHON))
+
+
+@lru_cache(maxsize=256)
+def _parse(file: SourceFile) -> Objective:
+    def constant(name: str, default: float) -> float:
+        value = file.constant(name)
+        return default if value is None else value
+
+    found = (re.search(rf"\b{name}\s*\(([^()]*)\)\s*\{{", file.code) for name in _FUNCTIONS)
+    defined = {name: each[1] for name, each in zip(_FUNCTIONS, found, strict=True) if each}
+    kind = next(iter(defined), None)
+    if kind != "evaluate" and (kind not in ("term", "sample") or "finish" not in defined):
+        raise SettingError(
+            f"{file.path} must define term(x, i, dim) and finish(sum, dim), "
+            "sample(x, dim, n, args) and finish(sum, dim), or evaluate(x, dim, args)"
+        )
+    inequalities, equalities = _constraint_counts(file, "constraints" in defined)
+    lists = {name: file.constants(name) for name in ("LOWER", "UPPER", "INTEGER", "OPTIMUM_AT")}
+    first_comment = re.match(r"\s*//+(.*)", file.text)
+    return Objective(
+        name=Path(file.path).stem.strip("<>"),
+        path=file.path,
+        source=file.reference,
+        description=first_comment[1].strip() if first_comment else "",
+        kind=kind,
+        system_headers=tuple(re.findall(r"#\s*include\s*<([^>\n]+)>", file.code)),
+        args=_find_args_use(file.code, defined, kind),
+        inequalities=inequalities,
+        constraints=inequalities + equalities,
+        work_per_variable=min(max(1.0, constant("WORK_PER_VARIABLE", 1)), 1e9),
+        dim=_stated_dim(file, lists),
+        bounds=_stated_bounds(file, lists["LOWER"], lists["UPPER"]),
+        integers=lists["INTEGER"],
+        maximize=bool(file.constant("MAXIMIZE")),
+        float64=bool(file.constant("FLOAT64")) or file.path == _IN_PYTHON,
+        optimum_at=lists["OPTIMUM_AT"],
+        optimum=file.constant("OPTIMUM"),
+        optimum_per_variable=file.constant("OPTIMUM_PER_VARIABLE"),
+        optimum_holds=(
+            constant("OPTIMUM_HOLDS_FROM", -math.inf),
+            constant("OPTIMUM_HOLDS_TO", math.inf),
+        ),
+    )
+
+
+def _count(file: SourceFile, name: str, most: int) -> int:
+    value = file.constant(name) or 0.0
+    if not (value.is_integer() and 0 <= value <= most):
+        raise SettingError(
+            f"{file.path}: {name} must be a whole number up to {most:,}, not {value}"
+        )
+    return int(value)
+
+
+def _constraint_counts(file: SourceFile, has_function: bool) -> tuple[int, int]:
+    inequalities = _count(file, "INEQUALITIES", MOST_CONSTRAINTS)
+    equalities = _count(file, "EQUALITIES", MOST_CONSTRAINTS)
+    if has_function != (inequalities + equalities > 0):
+        raise SettingError(
+            f"{file.path} must both define constraints(x, dim, g) and count them in INEQUALITIES "
+            "or EQUALITIES, or do neither"
+        )
+    return inequalities, equalities
+
+
+def _stated_dim(file: SourceFile, lists: dict[str, tuple[float, ...] | None]) -> int | None:
+    sizes = {name: len(values) for name, values in lists.items() if values and len(values) > 1}
+    if stated := _count(file, "DIM", 2**24):
+        sizes["DIM"] = stated
+    if len(set(sizes.values())) > 1:
+        counts = ", ".join(f"{size} in {name}" for name, size in sizes.items())
+        raise SettingError(f"{file.path} gives different numbers of variables: {counts}")
+    return next(iter(sizes.values()), None)
+
+
+def _stated_bounds(
+    file: SourceFile, lower: tuple[float, ...] | None, upper: tuple[float, ...] | None
+) -> tuple[float, float] | tuple[tuple[float, float], ...] | None:
+    if lower is None and upper is None:
+        return None
+    if lower is None or upper is None:
+        raise SettingError(f"{file.path} must set both of LOWER and UPPER, or neither")
+    size = max(len(lower), len(upper))
+    pairs = tuple((lower[k % len(lower)], upper[k % len(upper)]) for k in range(size))
+    return pairs[0] if size == 1 else pairs
+
+
+def _find_args_use(code: str, parameter_lists: dict[str, str], kind: str) -> ArgsUse:
+    # Any function may have one more parameter than it must. Only a term's count varies.
+    extras = [
+        text.rpartition(",")[2]
+        for name, text in parameter_lists.items()
+        if text.count(",") > (2 if name == "constraints" else 1)
+    ]
+    arrays = {_name_in(text) for text in extras if re.search(r"\bArgs\b", text)}
+    pointers = {_name_in(text) for text in extras if re.search(r"[*\[]", text)}
+
+    def arrays_read(then: str) -> frozenset[int]:
+        patterns = (rf"\b{name}\s*\[\s*(\d+)\s*\]{then}" for name in arrays)
+        return frozenset(int(k) for pattern in patterns for k in re.findall(pattern, code))
+
+    # sample(x, dim, n, args), or term(x, ..., i, dim, args).
+    names = list(map(_name_in, parameter_lists[kind].split(",")))
+    place = 2 if kind == "sample" else len(names) - 3
+    index = names[place] if kind != "evaluate" and 0 < place < len(names) else None
+    reads_first = kind == "sample" or any(
+        re.search(rf"\b{name}\s*\[[^]]", code) for name in pointers
+    )
+    needed = 1 + max(arrays_read(""), default=0 if reads_first else -1)
+    return ArgsUse(
+        taken=bool(arrays or pointers or needed),
+        needed=needed,
+        read_by_index=arrays_read(rf"\s*[\[(]\s*{index}\s*[\],]") if index else frozenset(),
+        reach=max(0, place - 1),
+    )
+
+
+def _name_in(parameter: str) -> str:
+    return str(["", *re.findall(r"\w+", parameter)][-1])

@@ -1,0 +1,109 @@
+"""SciPy's constraint classes, evaluated in Python for rows of points."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sso.checks import flag
+from sso.continuous.problem import Reals
+from sso.continuous.python.functions import as_reals, wrong_shape
+from sso.errors import SettingError, SettingTypeError
+
+_KINDS = "a Bounds, LinearConstraint or NonlinearConstraint of scipy.optimize"
+
+
+class Constraint(NamedTuple):
+    """lower <= f(x) <= upper, where f is a function, a matrix, or else x itself."""
+
+    name: str
+    lower: Reals  # an equality is already widened by its tolerance
+    upper: Reals
+    matrix: Any = None
+    function: Callable[..., Any] | None = None
+    vectorized: bool = False
+
+    def violations(self, points: Reals) -> Reals:
+        """A row for each point. NaN stays NaN, which counts as broken."""
+        values = self._values(points)
+        if len(self.lower) not in (1, values.shape[1]):
+            raise SettingError(
+                f"{self.name} has {len(self.lower)} bounds, but gave {values.shape[1]} values "
+                "for a point"
+            )
+        # Not by subtracting alone, since an infinite value may lie within an infinite bound.
+        with np.errstate(invalid="ignore", over="ignore"):
+            excess = np.where(values < self.lower, self.lower - values, values - self.upper)
+        return np.where((self.lower <= values) & (values <= self.upper), 0.0, excess)
+
+    def _values(self, points: Reals) -> Reals:
+        if self.function is not None:
+            call = self._call_once if self.vectorized else self._call_for_each
+            return call(self.function, points.copy())
+        if isinstance(self.matrix, np.ndarray):
+            # BLAS would let a row's last bits depend on the other rows.
+            return np.asarray(np.einsum("pv,cv->pc", points, self.matrix))
+        return points if self.matrix is None else np.asarray(self.matrix @ points.T).T
+
+    def _call_once(self, function: Callable[..., Any], points: Reals) -> Reals:
+        rows, dim = points.shape
+        values = as_reals(function(points), self.name)
+        if values.ndim > 2 or (values.shape or (1,))[0] != rows:
+            raise wrong_shape(
+                self.name, values, rows, dim, f"({rows},), or ({rows}, m) as np.column_stack gives"
+            )
+        return values.reshape(rows, -1)
+
+    def _call_for_each(self, function: Callable[..., Any], points: Reals) -> Reals:
+        rows = [as_reals(function(point), self.name).flatten() for point in points]
+        if len(sizes := set(map(len, rows))) > 1:
+            raise SettingError(f"{self.name} returned {min(sizes)} values, and also {max(sizes)}")
+        return np.array(rows)
+
+
+def make_constraints(
+    given: Any, dim: int, vectorized: bool, equality_tol: float
+) -> tuple[Constraint, ...]:
+    entries = given if isinstance(given, list | tuple) else () if given is None else [given]
+    if not entries:
+        return ()
+    vectorized = flag("vectorized", vectorized)
+    return tuple(
+        _checked(f"constraint {k}", entry, dim, vectorized, equality_tol)
+        for k, entry in enumerate(entries)
+    )
+
+
+def total_violation(constraints: tuple[Constraint, ...], points: Reals) -> Reals:
+    total = np.zeros(len(points))
+    for constraint in constraints:
+        total += constraint.violations(points).sum(axis=1)
+    return total
+
+
+def _checked(name: str, entry: Any, dim: int, vectorized: bool, tolerance: float) -> Constraint:
+    if not (hasattr(entry, "lb") and hasattr(entry, "ub")):
+        raise SettingTypeError(f"{name} must be {_KINDS}, not {entry!r}")
+    try:
+        lower, upper = np.array(np.broadcast_arrays(entry.lb, entry.ub), np.float64).reshape(2, -1)
+    except (TypeError, ValueError):
+        raise SettingError(f"the lb and ub of {name} must be numbers of one shape") from None
+    if (unusable := ~(lower <= upper)).any():
+        k = unusable.argmax()
+        raise SettingError(f"the bounds ({lower[k]}, {upper[k]}) of {name} are reversed or NaN")
+    slack = np.where(lower == upper, tolerance, 0.0)
+    constraint = Constraint(name, lower - slack, upper + slack)
+
+    if hasattr(entry, "fun"):
+        if not callable(entry.fun):
+            raise SettingTypeError(f"the fun of {name} must be a function, not {entry.fun!r}")
+        return constraint._replace(function=entry.fun, vectorized=vectorized)
+    if not hasattr(entry, "A"):
+        if len(lower) not in (1, dim):
+            raise SettingError(f"{name} has {len(lower)} bounds, but there are {dim} variables")
+        return constraint
+    sparse = hasattr(entry.A, "tocsr")
+    matrix = entry.A.tocsr() if sparse else np.array(entry.A, np.float64, ndmin=2, order="C")
+    if matrix.shape[1] != dim:
+        raise SettingError(f"{name} has {matrix.shape[1]} columns, but there are {dim} variables")
+    return constraint._replace(matrix=matrix)

@@ -1,0 +1,257 @@
+"""Objectives that are Python functions: of one point, or of a row for each particle.
+
+loky starts any worker processes afresh, since CUDA does not survive a fork. It can send them a
+lambda or a notebook's function, needs no `__main__` guard, and reports a worker that crashes.
+"""
+
+import importlib
+import math
+import pickle
+import signal
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sso.checks import flag, one_of, whole_number
+from sso.continuous.problem import Reals
+from sso.errors import SettingError, SettingTypeError
+from sso.runtime.backend import Backend
+from sso.runtime.cuda import CudaBackend
+from sso.runtime.host import usable_threads
+
+LIBRARIES = ("numpy", "cupy", "torch")
+MOST_WORKERS = 1024
+_SHARES_FOR_A_WORKER = 4  # so that one slow point does not hold up many
+ROWS_NOT_COLUMNS = (
+    "With vectorized=True, x has one row for each particle, where SciPy passes one column for "
+    "each: index it as x[:, i] and sum over axis=1, or pass x.T to a function written for SciPy"
+)
+_SIGNS_OF_COLUMNS = ("to unpack", "broadcast", "out of bounds", "mismatch", "not aligned")
+
+Map = Callable[[Callable[[Reals], Any], Iterable[Reals]], Iterable[Any]]
+
+
+class PythonFunction:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        args: tuple[Any, ...],
+        vectorized: bool,
+        workers: int | Map,
+        arrays: str,
+    ) -> None:
+        self.function, self.args = function, args
+        self.arrays = one_of("arrays", arrays, LIBRARIES)
+        self.vectorized = flag("vectorized", vectorized) or arrays != "numpy"
+        self._call = partial(_with_args, function, args) if args else function
+        self._workers = workers if callable(workers) else check_workers(workers)
+        self._shared: Callable[[Reals], Iterable[Any]] | None = None
+        if self.vectorized and workers != 1:
+            raise SettingError(
+                "a vectorized objective takes all points at once; leave workers unset"
+            )
+
+    @property
+    def name(self) -> str:
+        named = self.function.func if isinstance(self.function, partial) else self.function
+        return str(getattr(named, "__name__", type(named).__name__)).strip("<>")
+
+    @property
+    def at_once(self) -> int:
+        """How many points its workers take side by side, as far as we know."""
+        return 1 if callable(self._workers) else self._workers
+
+    @property
+    def on_device(self) -> bool:
+        return self.arrays != "numpy"
+
+    @contextmanager
+    def ready(self) -> Iterator[None]:
+        """Any worker processes live as long as this block."""
+        if callable(self._workers):
+            self._shared = partial(self._workers, self._call)
+            yield
+        elif self._workers > 1:
+            try:
+                with worker_pool(self._call, self._workers) as self._shared:
+                    yield
+            finally:
+                self._shared = None
+        else:
+            yield
+
+    def evaluate(self, points: Any, values: list[Any], deadline: float = math.inf) -> None:
+        """Adds the points' values to the list, which so keeps those that were found before an
+        interrupt or the deadline. A vectorized function adds one array."""
+        if self.vectorized:
+            values.append(self._evaluate_rows(points))
+            return
+        timed = deadline < math.inf
+        # Not through map(), which would take the function's StopIteration for the end.
+        for item in self._shared(points) if self._shared else points:
+            value = item if self._shared else self._call(item)
+            values.append(value if isinstance(value, float) else one_value(value))
+            if timed and time.perf_counter() >= deadline:
+                return
+        if len(values) != len(points):
+            raise SettingError(f"workers gave {len(values)} values for {len(points)} points")
+
+    def values_at(self, points: Any) -> Reals:
+        values: list[Any] = []
+        self.evaluate(points, values)
+        return np.ravel(values)
+
+    def _evaluate_rows(self, points: Any) -> Reals:
+        rows, dim = points.shape
+        try:
+            returned = self._call(points)
+        except (ValueError, IndexError) as error:
+            if hasattr(error, "add_note") and any(map(str(error).count, _SIGNS_OF_COLUMNS)):
+                error.add_note(ROWS_NOT_COLUMNS)
+            raise
+        return value_for_each_row(returned, rows, dim)
+
+
+def _with_args(function: Callable[..., Any], args: tuple[Any, ...], x: Any) -> Any:
+    return function(x, *args)
+
+
+def as_reals(returned: Any, who: str) -> Reals:
+    """What a user's function returned, on the host and in float64. The errors name the shape."""
+    if not isinstance(returned, np.ndarray):
+        if hasattr(returned, "detach"):  # PyTorch
+            returned = returned.detach().double().cpu()
+        elif hasattr(returned, "__cuda_array_interface__") and hasattr(returned, "get"):  # CuPy
+            returned = returned.get()
+    try:
+        array = np.asarray(returned)
+    except ValueError:
+        shapes = ", ".join(str(np.shape(part)) for part in returned)
+        raise SettingError(
+            f"{who} returned {len(returned)} parts, of the shapes {shapes}"
+        ) from None
+    if isinstance(returned, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(returned), np.nan, array).astype(np.float64)
+    # Fractions, decimals and very long integers arrive as objects.
+    numbers = array.dtype.kind == "O" and all(hasattr(each, "__float__") for each in array.flat)
+    if array.dtype.kind not in "biuf" and not numbers:
+        shown = repr(returned) if array.size == 1 else f"an array of {array.dtype}"
+        raise SettingTypeError(f"{who} returned {shown}, and not real numbers")
+    return array.astype(np.float64, copy=False)
+
+
+def one_value(returned: Any) -> float:
+    array = as_reals(returned, "the objective")
+    if array.size != 1:
+        raise SettingError(
+            f"the objective must return one number, but returned the shape {array.shape}"
+        )
+    return float(array.item())
+
+
+def value_for_each_row(returned: Any, rows: int, dim: int) -> Reals:
+    array = as_reals(returned, "the objective")
+    if array.shape == (rows,):
+        return array
+    if array.shape == (rows, 1) or array.size == rows == 1:
+        return array.reshape(rows)
+    raise wrong_shape("the objective", array, rows, dim, f"({rows},)")
+
+
+def wrong_shape(who: str, array: Reals, rows: int, dim: int, wanted: str) -> SettingError:
+    hint = f". {ROWS_NOT_COLUMNS}" if dim in array.shape or array.ndim == 0 else ""
+    return SettingError(
+        f"{who} was given x of the shape ({rows}, {dim}) and must return the shape {wanted}, "
+        f"but returned {array.shape}{hint}"
+    )
+
+
+_function: Callable[[Reals], Any]  # in a worker
+
+
+def check_workers(workers: object) -> int:
+    count = whole_number("workers", workers, -1, MOST_WORKERS)
+    if count == 0:
+        raise SettingError("workers must be a count from 1, -1 for all cores, or a map function")
+    return usable_threads() if count == -1 else count
+
+
+@contextmanager
+def worker_pool(
+    function: Callable[[Reals], Any], count: int
+) -> Iterator[Callable[[Reals], Iterable[Any]]]:
+    """Gives a function that evaluates rows of points, in order."""
+    import cloudpickle
+    import loky
+
+    try:
+        pickled = cloudpickle.dumps(function)
+    except (TypeError, ValueError, RuntimeError, pickle.PicklingError) as error:
+        raise SettingError(
+            f"the objective and its args cannot be sent to worker processes: {error}. "
+            "Pass a thread pool's map as workers, or leave workers unset"
+        ) from None
+    pool = loky.ProcessPoolExecutor(count, initializer=_start_worker, initargs=(pickled,))
+
+    def evaluate(points: Reals) -> Iterable[Any]:
+        share = -(-len(points) // (_SHARES_FOR_A_WORKER * count))
+        shares = [points[first : first + share] for first in range(0, len(points), share)]
+        for future in [pool.submit(_evaluate_share, rows) for rows in shares]:
+            yield from future.result()
+
+    try:
+        yield evaluate
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _start_worker(pickled: bytes) -> None:
+    global _function
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process to handle
+    _function = pickle.loads(pickled)
+
+
+def _evaluate_share(points: Reals) -> list[Any]:
+    return [_function(point) for point in points]
+
+
+class DeviceArrays:
+    """Arrays of CuPy or PyTorch that a kernel fills where they lie, so that no point is copied."""
+
+    def __init__(self, library: str, backend: Backend) -> None:
+        self._gpu = backend.index if isinstance(backend, CudaBackend) else None
+        self._is_torch = library == "torch"
+        if self._gpu is None and not self._is_torch:
+            raise SettingError(f"arrays='cupy' needs the cuda back end, but this is {backend.name}")
+        try:
+            self._library = importlib.import_module(library)
+        except ImportError as error:
+            raise SettingError(f"arrays={library!r} needs that package: {error}") from None
+        if self._is_torch and self._gpu is not None and not self._library.cuda.is_available():
+            raise SettingError("this PyTorch cannot use the GPU; pass backend='cpu'")
+
+    def empty(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[Any, int]:
+        """An array that the library owns, so the user may keep it, and its address."""
+        library = self._library
+        if self._is_torch:
+            device = "cpu" if self._gpu is None else f"cuda:{self._gpu}"
+            array = library.empty(shape, dtype=getattr(library, dtype.name), device=device)
+            return array, array.data_ptr()
+        with library.cuda.Device(self._gpu):
+            array = library.empty(shape, dtype)
+        return array, array.data.ptr
+
+    def to_host(self, array: Any) -> NDArray[Any]:
+        host: NDArray[Any] = array.cpu().numpy() if self._is_torch else array.get()
+        return host
+
+    def from_host(self, host: NDArray[Any], backend: Backend) -> Any:
+        array, address = self.empty(host.shape, host.dtype)
+        backend.upload(address, np.ascontiguousarray(host))
+        backend.synchronize()
+        return array

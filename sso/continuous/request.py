@@ -1,0 +1,228 @@
+"""A request is a call's arguments, checked. This is the one place where they are checked."""
+
+import dataclasses
+import inspect
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from sso.checkpoint import DEFAULT_SECONDS
+from sso.checks import (
+    Seed,
+    as_numbers,
+    check_run_indices,
+    choose_seed,
+    flag,
+    one_of,
+    positive_number,
+    whole_number,
+)
+from sso.continuous.algorithms import (
+    ALGORITHMS,
+    DEFAULT_ALGORITHM,
+    Algorithm,
+    AlgorithmLike,
+    MultiscaleSSO,
+    as_algorithm,
+)
+from sso.continuous.algorithms.rule_file import NO_RULE
+from sso.continuous.engines.choose import check_options
+from sso.continuous.engines.plan import LaunchOptions
+from sso.continuous.mappings.mapping import MappingLike, as_mapping
+from sso.continuous.multiswarm import Islands, Swarms, SwarmsLike, as_swarms, particles_in_a_run
+from sso.continuous.objective import Objective, ObjectiveLike, load_objective, python_objective
+from sso.continuous.problem import Problem, Reals, make_problem
+from sso.continuous.python.constraints import Constraint, make_constraints
+from sso.continuous.python.functions import Map, PythonFunction
+from sso.continuous.state import MOST_PARTICLES, Signature
+from sso.errors import SettingError, SettingTypeError
+from sso.runtime.backend import Backend
+from sso.runtime.choose import check_backend
+from sso.stopping import Callback, Stopping, check_stopping
+
+DEFAULT_EQUALITY_TOL = 1e-4  # as in the CEC 2006 benchmark of constrained problems
+
+AnyObjective = ObjectiveLike | Callable[..., Any]
+
+_RULE = "it is the algorithm's here: use algorithm=sso.DE(strategy=..., mutation=..., ...)"
+_CONVERGED = "use patience or target to end a run early"
+
+IN_PLACE_OF_SCIPYS = {
+    "func": "pass the objective first, or as objective",
+    "maxiter": "use generations",
+    "popsize": "use algorithm=sso.MultiscaleSSO(pop=popsize * dim)",
+    "rng": "use seed",
+    "tol": _CONVERGED,
+    "atol": _CONVERGED,
+    "strategy": _RULE,
+    "mutation": _RULE,
+    "recombination": _RULE,
+    "init": "give rows of points as x0; the rest start uniformly",
+    "polish": "leave it out, since nothing is polished; scipy.optimize.minimize can start from r.x",
+    "updating": "leave it out, since a whole generation always moves together",
+    "disp": "use progress=True, or a callback",
+}
+
+
+class Request(NamedTuple):
+    # What is solved.
+    problem: Problem
+    name: str
+    function: PythonFunction | None
+    constraints: tuple[Constraint, ...]  # those in Python
+    equality_tol: float
+    x0: Reals | None  # rows in the dtype
+
+    # How it is searched.
+    algorithm: Algorithm
+    parameters: dict[str, float]  # in the order of the rule's struct
+    swarms: Swarms | None
+    first_run: int
+    seed: int
+    stopping: Stopping
+
+    # How that runs.
+    signature: Signature
+    options: LaunchOptions
+    threads: int | None
+    progress: bool | None
+
+    def to_evaluate(self, points: int, maximize: bool = False) -> "Request":
+        """For the objective alone, with no algorithm, at so many points."""
+        signature = self.signature._replace(
+            maximize=maximize, common_bounds=True, python_constraints=False, x0_rows=0, runs=1,
+            pop=points, swarms=None, rule=NO_RULE, sequential=False, operators=False, own_arrays=(),
+        )  # fmt: skip
+        options = LaunchOptions(lanes=self.options.lanes, block_size=self.options.block_size)
+        return self._replace(signature=signature, options=options, x0=None)
+
+
+def make_request(
+    objective: AnyObjective | Objective,
+    bounds: Any = None,
+    args: Any = (),
+    dim: int | None = None,
+    x0: ArrayLike | None = None,
+    integrality: ArrayLike | None = None,
+    maximize: bool | None = None,
+    constraints: Any = (),
+    equality_tol: float = DEFAULT_EQUALITY_TOL,
+    dtype: DTypeLike | None = None,
+    shift: int | None = None,
+    vectorized: bool = False,
+    arrays: str = "numpy",
+    algorithm: AlgorithmLike = DEFAULT_ALGORITHM,
+    swarms: SwarmsLike = None,
+    fast_math: bool = False,
+    runs: int = 1,
+    first_run: int = 0,
+    generations: int | None = None,
+    target: float | None = None,
+    patience: int | None = None,
+    max_evals: float | None = None,
+    max_time: float | None = None,
+    callback: Callback | None = None,
+    callback_every: int = 1,
+    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint_every: float = DEFAULT_SECONDS,
+    workers: int | Map = 1,
+    mapping: MappingLike | None = None,
+    model: str | None = None,
+    engine: str = "auto",
+    form: str | None = None,
+    block_size: int | None = None,
+    lanes: int | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+    seed: Seed = None,
+    backend: str | Backend = "auto",
+) -> Request:
+    """From the arguments of `minimize`.
+
+    It starts no back end and opens no checkpoint. Limits of size are checked with the job, so that
+    a refusal can name the memory that is needed.
+    """
+    # As in SciPy, anything but a tuple or a list is a single argument.
+    args = tuple(args) if isinstance(args, tuple | list) else () if args is None else (args,)
+    function = None
+    if callable(objective):
+        function = PythonFunction(objective, args, vectorized, workers, arrays)
+        objective, args = python_objective(), ()
+    elif workers != 1 or arrays != "numpy":
+        raise SettingError("workers and arrays are for an objective that is a Python function")
+    bare = objective if isinstance(objective, Objective) else load_objective(objective)
+    if dim is None and x0 is not None and _is_one_pair(bounds):
+        dim = np.atleast_1d(as_numbers("x0", x0)).shape[-1]
+    problem = make_problem(bare, bounds, dim, dtype, shift, integrality, maximize, args)
+    if (fast_math := flag("fast_math", fast_math)) and bare.in_python:
+        raise SettingError("fast_math is for an objective in CUDA C, not a Python function")
+    tolerance = positive_number("equality_tol", equality_tol, zero_too=True)
+    start = None if x0 is None else problem.starting_points(x0)
+    in_python = make_constraints(constraints, problem.dim, vectorized, tolerance)
+
+    algorithm, swarms = as_algorithm(algorithm), as_swarms(swarms, model)
+    rule, parameters = algorithm.resolve()
+    pop = particles_in_a_run(algorithm.pop, swarms)
+    stopping = check_stopping(
+        pop, generations, target, patience, max_evals, max_time, callback, callback_every
+    )
+    runs, first_run = whole_number("runs", runs, 1), whole_number("first_run", first_run, 0)
+    if runs <= MOST_PARTICLES:  # more are refused with the memory that they need
+        check_run_indices(runs, first_run)
+    x0_rows = 0 if start is None else len(start)
+    if x0_rows > algorithm.pop:
+        raise SettingError(f"x0 has {x0_rows} points, but pop is {algorithm.pop}")
+    if swarms:
+        swarms.check_against(algorithm.pop, problem.dim)
+
+    placed = None if mapping is None else as_mapping(mapping, algorithm.operations)
+    options = check_options(engine, form, lanes, block_size, model, placed)
+    check_backend(backend, threads)
+    if checkpoint is not None:
+        positive_number("checkpoint_every", checkpoint_every, zero_too=True)
+
+    box = problem.box
+    signature = Signature(
+        bare._replace(arrays=()) if bare.arrays else bare,
+        tuple([array.shape for array in problem.objective.arrays]),
+        problem.dim, problem.dtype, problem.maximize, fast_math,
+        problem.shift is not None, box.integer is not None, box.common, bool(in_python), x0_rows,
+        runs, pop, swarms, rule, algorithm.sequential, algorithm.operators,
+        algorithm.arrays(runs, pop, problem.dim, problem.dtype),
+    )  # fmt: skip
+    return Request(
+        problem, function.name if function else bare.name, function, in_python, tolerance, start,
+        algorithm, parameters, swarms, first_run, choose_seed(seed), stopping,
+        signature, options, threads, progress,
+    )  # fmt: skip
+
+
+def refuse_keyword(keyword: str) -> NoReturn:
+    """Says what to write in place of a keyword that is SciPy's, an algorithm's, or misspelt."""
+    if keyword in IN_PLACE_OF_SCIPYS:
+        raise SettingTypeError(f"{keyword} is SciPy's keyword; {IN_PLACE_OF_SCIPYS[keyword]}")
+    kinds: list[Any] = [MultiscaleSSO, *ALGORITHMS.values(), Islands]
+    for kind in kinds:
+        if keyword in {field.name for field in dataclasses.fields(kind)}:
+            argument, owner = (
+                ("swarms", "swarms'") if kind is Islands else ("algorithm", "algorithm's")
+            )
+            raise SettingTypeError(
+                f"{keyword} is the {owner}: use {argument}=sso.{kind.__name__}({keyword}=...)"
+            )
+    try:
+        one_of("keyword", keyword, inspect.signature(make_request).parameters)
+    except SettingError as error:
+        raise SettingTypeError(str(error)) from None
+    raise AssertionError(keyword)
+
+
+def _is_one_pair(bounds: Any) -> bool:
+    if hasattr(bounds, "lb"):
+        return np.size(bounds.lb) == np.size(bounds.ub) == 1
+    return bounds is None or (
+        isinstance(bounds, tuple | list | np.ndarray) and all(map(np.isscalar, bounds))
+    )
