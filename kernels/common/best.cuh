@@ -20,22 +20,31 @@ DEVICE Candidate best_of(Candidate a, Candidate b) { return wins(b, a) ? b : a; 
 
 using Choice = Candidate (*)(Candidate, Candidate);
 
-// Every thread of the block brings a candidate and gets the one that CHOOSE prefers. Any block size
-// works: in each round the upper half of the survivors folds onto the lower half. On the cpu back
-// end a block is one thread, so the loop never runs and an edit of it changes nothing; use
+namespace cuda_sso {
+
+// Every thread of the block brings a candidate and gets the one that `choose` prefers. Any block
+// size works: in each round the upper half of the survivors folds onto the lower half. On the cpu
+// back end a block is one thread, so the loop never runs and an edit of it changes nothing; use
 // backend="emulator" to try one without a GPU.
-template <Choice CHOOSE = best_of> DEVICE Candidate best_in_block(Candidate mine) {
+DEVICE Candidate chosen_in_block(Candidate mine, Choice choose) {
     __shared__ Candidate tree[MAX_BLOCK];
     const int thread = threadIdx.x;
     tree[thread] = mine;
     __syncthreads();
     for (int survivors = blockDim.x; survivors > 1;) {
         const int half = (survivors + 1) / 2;
-        if (thread + half < survivors) tree[thread] = CHOOSE(tree[thread], tree[thread + half]);
+        if (thread + half < survivors) tree[thread] = choose(tree[thread], tree[thread + half]);
         survivors = half;
         __syncthreads();
     }
     const Candidate best = tree[0];
     __syncthreads();  // the next call reuses the tree
     return best;
+}
+
+}  // namespace cuda_sso
+
+// The tree lies outside this template, since two of them can exceed a block's shared memory.
+template <Choice CHOOSE = best_of> DEVICE Candidate best_in_block(Candidate mine) {
+    return cuda_sso::chosen_in_block(mine, CHOOSE);
 }

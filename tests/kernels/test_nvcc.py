@@ -93,6 +93,12 @@ def test_own_problems_with_the_default_rule(tmp_path, objective, settings, form)
     assert nvcc(tmp_path, job.source, "-arch=sm_90") == (0, "")
 
 
+def test_migration_with_the_widest_scores_fits_in_shared_memory(tmp_path):
+    settings = {"bounds": [(0, 1)] * 5, "constraints": Bounds(0, 1), "swarms": sso.Islands(3)}
+    job = plan_job(make_request(sum, **settings, dtype="float64"), SMALL_GPU)
+    assert nvcc(tmp_path, job.source, "-arch=sm_75") == (0, "")
+
+
 @pytest.mark.parametrize(
     ("algorithm", "swarms", "form"),
     [

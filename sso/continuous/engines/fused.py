@@ -299,9 +299,9 @@ class InSharedMemory(InGlobalMemory):
             1 + signature.constrained
         )
         self.shared_bytes = signature.pop * numbers * size
-        # The kernel's own trees and lists, and the 1 KiB that CUDA keeps.
-        trees = (1 + self.asynchronous) * (2 + signature.constrained) * size
-        declared = self.max_block * (trees + 8 * signature.rule.reads_wheel)
+        # The kernel's own tree and lists, and the 1 KiB that CUDA keeps.
+        candidate = (2 + signature.constrained) * size
+        declared = self.max_block * (candidate + 8 * signature.rule.reads_wheel)
         self.room = hardware.shared_bytes - declared - 4 * MOST_EMIGRANTS * self.asynchronous - 1024
 
     @property
