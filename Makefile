@@ -8,13 +8,21 @@ NVCC := $(firstword $(wildcard $(addsuffix /bin/nvcc,$(CUDA_HOME) $(CUDA_PATH) $
 	$(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc /opt/cuda/bin/nvcc))
 GPU := $(if $(NVCC),$(shell nvidia-smi -L 2>/dev/null | grep '^GPU'))
 
-.PHONY: run test paper lint install
+PYTEST := $(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8
+
+# Tests start many processes, and each would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test test-long paper lint install
 
 run: install
 	$(BIN)/sso run rosenbrock --algorithm sso --dim 50 --pop 100 --generations 1000 --runs 20 --seed 1
 
 test: install
-	$(BIN)/python -m pytest --quiet --numprocesses auto --maxprocesses 8 -m 'not slow'
+	$(PYTEST) -m 'not slow and not long'
+
+test-long: install
+	$(PYTEST) -m 'long and not slow'
 
 paper: install
 	$(BIN)/python -m experiments.paper --out paper-results

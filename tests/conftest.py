@@ -168,5 +168,5 @@ def every_form(request):
 def clone(tmp_path):
     """A copy of the product, whose files a test may edit."""
     for name in ("sso", "kernels", "templates"):
-        shutil.copytree(ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / name, tmp_path / name)
     return tmp_path

@@ -49,6 +49,7 @@ def follow(page, folder):
     ids=lambda page: page.stem,
 )
 @pytest.mark.lightly_optimised
+@pytest.mark.long
 def test_a_page_can_be_followed(page, tmp_path, monkeypatch, capsys, small_calibrations):
     if re.search("to_frame|pandas", text_of(page)):
         pytest.importorskip("pandas")

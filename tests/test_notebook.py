@@ -20,6 +20,7 @@ result
 """
 
 
+@pytest.mark.long
 def test_in_a_real_kernel(tmp_path):
     manager = pytest.importorskip("jupyter_client.manager")
     pytest.importorskip("ipykernel")

@@ -229,6 +229,7 @@ def test_doctor_gives_the_fix():
     assert "apt install g++" in done.stdout
 
 
+@pytest.mark.long
 def test_a_terminal_gets_a_progress_bar_and_ctrl_c_keeps_the_best(backend):
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 30, 100, 0, 0))

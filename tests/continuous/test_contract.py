@@ -176,6 +176,7 @@ def test_a_python_function_resumes_and_repeats(in_python, tmp_path):
     assert_same_bits(resumed, in_python(bowl, backend=quick_cpu()), WHOLE_OUTCOME)
 
 
+@pytest.mark.long
 def test_python_and_cuda_c_take_the_same_steps(parallel, quick_backend):
     def value(x):
         terms = (x - np.float32(DESIGN["args"][0])) ** 2

@@ -51,6 +51,7 @@ def test_luongs_schemes(lane_backends, form):
 
 @pytest.mark.parametrize("count", [1, 13, 3])
 @pytest.mark.one_in(2)
+@pytest.mark.long
 def test_slices(lane_backends, cpu, count):
     sliced = {"swarms": sso.SlicedSwarms(count, interval=2), "generations": 25}
     for hardware in [

@@ -42,6 +42,7 @@ def test_everything_at_once_finds_its_optimum(backend):
     assert (result.history[:, 1:] >= result.history[:, :-1]).all()
 
 
+@pytest.mark.long
 def test_everything_at_once_on_every_form(every_form):
     settings = {**DESIGN, "algorithm": sso.MultiscaleSSO(pop=37), "runs": 4, "dtype": "float64"}
     settings |= {"generations": 25, "patience": 3, "equality_tol": 0.003, "x0": [3, 1, 1, 1, 1]}
@@ -97,6 +98,7 @@ def test_a_sum_over_samples(backend, samples):
         ("sweeping", 64),
     ],
 )
+@pytest.mark.long
 def test_lanes_share_the_samples_with_the_same_bits(lane_backends, form, lanes):
     for samples in (5, 300, 2051):
         settings = {"args": decay_data(samples), "generations": 2, "seed": 1}

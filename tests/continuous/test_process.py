@@ -127,6 +127,7 @@ def test_large_boxes_are_not_kept(cpu):
         tracemalloc.stop()
 
 
+@pytest.mark.long
 def test_a_thousand_calls_leak_nothing(backend, monkeypatch):
     def call(index):
         algorithm = sso.SSO(pop=20 + index % 3, cw=0.1 + index % 300 / 1000)

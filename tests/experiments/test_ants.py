@@ -9,6 +9,7 @@ from tests.support.common import ROOT, run_python
 
 
 @pytest.mark.lightly_optimised
+@pytest.mark.long
 def test_the_quick_run(backend, tmp_path):
     sso.save(random_knapsack(12, 3), tmp_path / "mknapcb1.txt")
     (tmp_path / "mknapcb1.txt").write_text(

@@ -9,6 +9,7 @@ from tests.support.problems import example
 
 
 @pytest.mark.lightly_optimised
+@pytest.mark.long
 def test_the_quick_run(backend, tmp_path):
     sso.save(example("qap"), tmp_path / "small.dat")
     sso.save_solution(example("qap"), range(11), tmp_path / "small.sln")

@@ -41,6 +41,7 @@ def test_f9s_published_values_lie_below_its_minimum():
     assert published.TABLE_A1["CPU"][8].max() < table6.lowest_f9()
 
 
+@pytest.mark.long
 def test_the_quick_run(backend, tmp_path):
     flags = ["--quick", "--out", tmp_path, "--backend", backend.name]
     done = run_python("-m", "experiments.paper", *flags, cwd=ROOT)
@@ -178,6 +179,7 @@ def test_what_would_fail_later_is_reported_first(run_main, tmp_path, monkeypatch
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.long
 def test_a_table_is_a_script_of_its_own(tmp_path):
     done = run_python(
         "-m", "experiments.paper.table7", "--quick", "--out", tmp_path, "--backend", "cpu", cwd=ROOT

@@ -1,6 +1,7 @@
 """The benchmark's own logic. No test asserts a time."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from experiments.performance import floors, growth, own_objectives, speed
 from experiments.workloads import WORKLOADS, Workload, random_shapes
 from sso.study.plots import Curve
-from tests.support.common import run_python
+from tests.support.common import ROOT, edit, run_python
 
 
 @pytest.fixture
@@ -72,12 +73,24 @@ def test_rows_moved_counts_one_row_less_after_an_improvement(cpu):
 @pytest.mark.parametrize(
     "script", ["floors", "growth", "overheads", "shapes", "splitting", "tuner"]
 )
+@pytest.mark.long
 def test_a_script_that_needs_a_gpu_says_so(script):
     """It is run by its short name."""
     done = run_python("-m", f"experiments.{script}", CUDA_VISIBLE_DEVICES="")
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.startswith("error: ")
     assert "GPU" in done.stderr
+
+
+@pytest.mark.long
+@pytest.mark.lightly_optimised
+def test_another_checkout_is_run_and_its_bits_are_compared(clone):
+    edit(clone / "kernels/swarm/rules/sso.cu", "? v.gbest : x", "? v.pbest : x")
+    flags = ("--backend", "cpu", "--turns", "1", "--only", "paper")
+    done = run_python("-m", "experiments.performance.beside_checkout", clone, *flags, cwd=ROOT)
+    assert done.returncode == 0, done.stderr
+    rows = re.findall(r"(?m)^\| paper, (\S+) .* (\w+) \|$", done.stdout)
+    assert rows == [("sso", "NO"), ("sso-multiscale", "yes")]
 
 
 def test_cores_are_compared_with_one():

@@ -55,6 +55,7 @@ def test_every_form(tmp_path, form):
 @pytest.mark.skipif(not OLDER_NVCC, reason="SSO_TEST_NVCC_12 does not name an nvcc of CUDA 12")
 @pytest.mark.parametrize("form", GPU_FORMS)
 @pytest.mark.one_in(3)
+@pytest.mark.long
 def test_every_form_for_sm_70(tmp_path, form):
     flags = ("-arch=sm_70", "-Wno-deprecated-gpu-targets", "-DWITHOUT_CURAND")
     plain = source_of("rosenbrock", form, lanes=8)
@@ -62,6 +63,7 @@ def test_every_form_for_sm_70(tmp_path, form):
 
 
 @pytest.mark.parametrize(("pop", "dim", "lanes"), [(2, 500, 128), (2000, 3, 1)])
+@pytest.mark.long
 def test_wide_teams_and_several_particles_in_a_thread(tmp_path, pop, dim, lanes):
     unusual = source_of("rosenbrock", "resident", sso.SSO(pop), dim=dim, lanes=lanes)
     assert nvcc(tmp_path, unusual, "-arch=sm_75") == (0, "")
@@ -70,6 +72,7 @@ def test_wide_teams_and_several_particles_in_a_thread(tmp_path, pop, dim, lanes)
 @pytest.mark.parametrize("objective", ["ackley", "schwefel-1.2"])
 @pytest.mark.parametrize("form", GPU_FORMS)
 @pytest.mark.one_in(5)
+@pytest.mark.long
 def test_every_form_with_every_option(tmp_path, form, objective):
     bounds = [(-1, 1 + index) for index in range(50)]
     options = source_of(objective, form, Ring(pop=30), "float64", bounds, shift=1)
@@ -86,6 +89,7 @@ def test_every_form_with_every_option(tmp_path, form, objective):
     ],
 )
 @pytest.mark.one_in(2)
+@pytest.mark.long
 def test_own_problems_with_the_default_rule(tmp_path, objective, settings, form):
     request = make_request(objective, **settings, algorithm=sso.MultiscaleSSO(pop=300), form=form)
     job = plan_job(request, SMALL_GPU._replace(cluster=8))
@@ -109,6 +113,7 @@ def test_migration_with_the_widest_scores_fits_in_shared_memory(tmp_path):
     ],
 )
 @pytest.mark.one_in(2)
+@pytest.mark.long
 def test_rivals_and_multiswarms_with_fast_maths(tmp_path, algorithm, swarms, form):
     source = source_of("ackley", form, algorithm, dim=10, fast_math=True, swarms=swarms)
     assert nvcc(tmp_path, source, "-arch=sm_75", "-DWITHOUT_CURAND") == (0, "")
@@ -118,6 +123,7 @@ def test_rivals_and_multiswarms_with_fast_maths(tmp_path, algorithm, swarms, for
     ("algorithm", "cost"),
     [(sso.PSO(topology="ring"), "quadratic"), (sso.GA(mutation="permutation"), "trigonometric")],
 )
+@pytest.mark.long
 def test_the_gpus_side_of_a_mapping(tmp_path, algorithm, cost):
     source = source_of(COSTS[cost], None, algorithm, dim=10, mapping="gpu")
     assert nvcc(tmp_path, source, "-arch=sm_75", "-DWITHOUT_CURAND") == (0, "")
@@ -132,6 +138,7 @@ def test_an_objective_with_no_algorithm(tmp_path, objective):
 
 @pytest.mark.parametrize("objective", FORMULAS)
 @pytest.mark.one_in(3)
+@pytest.mark.long
 def test_every_objective(tmp_path, objective):
     assert nvcc(tmp_path, source_of(objective, "streaming", sso.SSO(cg=1)), "-arch=sm_90") == (
         0,
@@ -140,6 +147,7 @@ def test_every_objective(tmp_path, objective):
 
 
 @pytest.mark.parametrize("plain", [PROBE, PEAK_KERNEL, PHILOX_RATE, LAYOUTS, GENERATORS])
+@pytest.mark.long
 def test_kernels_outside_the_engines(tmp_path, plain):
     if plain is GENERATORS and not find_toolkit().has_curand():
         pytest.skip("cuRAND's headers are missing")
@@ -169,6 +177,7 @@ def test_an_error_names_the_kernel_file_and_line(tmp_path):
     ],
 )
 @pytest.mark.one_in(2)
+@pytest.mark.long
 def test_local_search(tmp_path, name, neighbourhood, variant, target):
     problem = example(name)
     source = search_source(
@@ -187,6 +196,7 @@ def test_local_search(tmp_path, name, neighbourhood, variant, target):
     ],
 )
 @pytest.mark.one_in(3)
+@pytest.mark.long
 def test_ants(tmp_path, name, form, target):
     problem, asked, _ = JOBS[name]
     request = check_request(problem, asked, form=form)

@@ -72,6 +72,7 @@ def test_a_warm_cache_is_only_read(backend, folder):
 
 
 @pytest.mark.lightly_optimised
+@pytest.mark.long
 def test_eight_processes_on_a_cold_cache(backend, folder):
     call = f"sso.minimize('sphere', dim=4, generations=5, seed=1, backend={backend.name!r})"
     script = f"import sso; print({call}.fun)"

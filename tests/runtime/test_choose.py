@@ -92,6 +92,7 @@ def test_a_missing_compiler_names_the_fix(monkeypatch, tmp_path):
         sso.CpuBackend()
 
 
+@pytest.mark.long
 def test_a_compiler_without_openmp_or_native_tuning(cpu, monkeypatch, tmp_path):
     real = " ".join(cpu.compiler.command)
     script = f'case "$*" in *-fopenmp*|*=native*) exit 1;; esac\nexec {real} "$@"'

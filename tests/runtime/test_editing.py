@@ -100,6 +100,7 @@ def test_a_compile_error_names_the_file_and_line(backend, tmp_path):
 @pytest.mark.parametrize(
     "file", ["common/portable.cuh", "swarm/engines/cpu/flat.cpp", "swarm/engines/cpu/tile.h"]
 )
+@pytest.mark.long
 def test_an_error_in_a_shipped_kernel_names_it_too(clone, file):
     kernel = clone / "kernels" / file
     text = kernel.read_text()
@@ -123,6 +124,7 @@ def test_an_error_in_a_shipped_kernel_names_it_too(clone, file):
         ("swarm.cu.j2", "{{ include(rule) }}", '{{ include("absent.cuh") }}'),
     ],
 )
+@pytest.mark.long
 def test_an_error_in_a_template_names_its_file_and_line(clone, template, line, mistake):
     path = clone / "templates" / template
     number = path.read_text().splitlines().index(line) + 1
@@ -151,6 +153,7 @@ def test_a_run_says_which_file_it_used(cpu):
     ],
 )
 @pytest.mark.one_in(2)
+@pytest.mark.long
 def test_the_emulator_sees_every_edit_of_the_staged_engine(clone, old, new, seen_on_cpu):
     edit(clone / "kernels/swarm/engines/staged.cu", old, new)
     settings = {"dim": 9, "algorithm": "sso", "generations": 5, "seed": 1}

@@ -11,6 +11,7 @@ REQUIRED = {"sphere": 1e-10, "rosenbrock": 60, "rastrigin": 1e-5, "ackley": 1e-4
 
 @pytest.mark.parametrize(("name", "most"), [*REQUIRED.items(), (ROTATED, 1e-3)])
 @pytest.mark.one_in(2)
+@pytest.mark.long
 def test_it_converges(backend, name, most):
     assert 0 <= median_best(dict(problems(seed=1))[name], seed=1, backend=backend) < most
 

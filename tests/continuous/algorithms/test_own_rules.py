@@ -13,6 +13,7 @@ LEAP = FILES / "leap.cu"
 SMALL = {"bounds": (-5, 5), "dim": 3, "generations": 8, "runs": 2, "seed": 1}
 
 
+@pytest.mark.long
 def test_it_runs_on_every_form(every_form):
     rule = sso.Rule(LEAP, pop=9, length=0.3)
     expected = sso.minimize("sphere", **SMALL, algorithm=rule, backend="cpu")

@@ -22,6 +22,7 @@ def test_sso(every_form, dtype):
 @pytest.mark.parametrize(
     "thresholds", [(0.2, 0.5, 0.9), (0, 0, 0), (0, 0, 1 - 2**-8), (0.1, 0.5, 0.999), (0.5, 0.5, 1)]
 )
+@pytest.mark.long
 def test_thresholds_with_bounds_for_each_variable(every_form, thresholds):
     check("sphere", UNEVEN_BOUNDS, sso.SSO(11, *thresholds), "float32", **every_form)
 
@@ -40,6 +41,7 @@ def test_multiscale(every_form):
 
 
 @pytest.mark.parametrize("pop", [1, 2, 3, 40])
+@pytest.mark.long
 def test_multiscale_in_float64_with_few_particles(backend, pop):
     check("rosenbrock", UNEVEN_BOUNDS, sso.MultiscaleSSO(pop), "float64", backend=backend)
 
@@ -60,6 +62,7 @@ def test_sequential_sso_differs_from_the_synchronous_one():
 
 @pytest.mark.parametrize("name", FORMULAS)
 @pytest.mark.lightly_optimised
+@pytest.mark.long
 def test_each_objective_leads_where_its_formula_does(backend, name):
     bounds = [BOUNDS[name]] * 9
     settings = {

@@ -33,6 +33,7 @@ def test_the_defaults_match_the_reference_on_every_form(every_form, algorithm):
 
 @pytest.mark.parametrize("algorithm", VARIANTS, ids=repr)
 @pytest.mark.one_in(2)
+@pytest.mark.long
 def test_every_variant_matches_the_reference(lane_backends, cpu, algorithm):
     for backend in (*lane_backends, cpu):
         check_with_reference(algorithm, dtype="float64", generations=8, backend=backend)
@@ -51,6 +52,7 @@ def test_awkward_sizes(quick_backend, algorithm, dim):
 
 
 @pytest.mark.parametrize("form", ["shared", "global", "staged"])
+@pytest.mark.long
 def test_the_forms_that_sort_and_sum(lane_backends, form):
     algorithm = sso.GA(300, "roulette", elites=40)
     for backend in lane_backends:
@@ -58,6 +60,7 @@ def test_the_forms_that_sort_and_sum(lane_backends, form):
 
 
 @pytest.mark.parametrize(("name", "most"), [("pso", 1e-6), ("de", 1e-6), ("ga", 0.1)])
+@pytest.mark.long
 def test_the_defaults_solve_a_sphere_far_from_the_origin(backend, tmp_path, name, most):
     sphere = write_objective(tmp_path, "(x - 113) * (x - 113)", (110, 120))
     settings = {"dim": 10, "generations": 600, "runs": 100, "seed": 1, "backend": backend}
@@ -69,6 +72,7 @@ def test_the_defaults_solve_a_sphere_far_from_the_origin(backend, tmp_path, name
     [("best1bin", (0.5, 1), 0.7), ("rand1bin", 0.5, 0.9), ("currenttobest1bin", (0.3, 1.2), 0.3)],
 )
 @pytest.mark.one_in(3)
+@pytest.mark.long
 def test_de_agrees_with_scipys_in_distribution(cpu, strategy, mutation, recombination):
     """The optimum lies near some bounds, so the rule for leaving the box counts too."""
     pop, generations, rng = 12, 25, np.random.default_rng(1)

@@ -48,6 +48,7 @@ print("agreed")
     assert run_script(script, cwd=clone, root=clone) == "agreed\n"
 
 
+@pytest.mark.long
 def test_an_added_parameter_or_switch_can_be_set(clone):
     edit(clone / SSO, "cg = 0.8;", "cg = 0.8, at = 1;")
     edit(clone / SSO, "struct Parameters", "SWITCH(TIMES, 1);\nstruct Parameters")
@@ -84,6 +85,7 @@ print(sso.minimize("sphere", x0=[5], algorithm=rule, generations=1, backend="cpu
         ("cw = 0.3", "cw = 0.9", "but cw=0.9"),
     ],
 )
+@pytest.mark.long
 def test_a_broken_default_is_named_when_the_rule_is_used(clone, old, new, message):
     edit(clone / SSO, old, new)
     done = run_python(

@@ -38,6 +38,7 @@ def test_lane_counts(lane_backends, form, lanes):
 @pytest.mark.parametrize("lanes", [64, 256])
 @pytest.mark.parametrize("form", ["resident", "cluster", "ahead", "sweeping"])
 @pytest.mark.one_in(3)
+@pytest.mark.long
 def test_teams_of_several_warps(lane_backends, form, lanes):
     for name, dim in (("rosenbrock", 4 * lanes + 129), ("powell", 8 * lanes - 2)):
         hardware = {"form": form, "lanes": lanes}
@@ -46,6 +47,7 @@ def test_teams_of_several_warps(lane_backends, form, lanes):
 
 @pytest.mark.parametrize("dim", [3, 21])
 @pytest.mark.parametrize("form", ["ahead", "sweeping"])
+@pytest.mark.long
 def test_blocks_that_share_a_run_through_early_and_late_news(lane_backends, form, dim):
     """Late in a run the windows are long, and a new gBest makes other warps replay theirs."""
     settings = {"dim": dim, "algorithm": sso.SSO(pop=90), "generations": 100, "runs": 2}
@@ -55,6 +57,7 @@ def test_blocks_that_share_a_run_through_early_and_late_news(lane_backends, form
 
 @pytest.mark.parametrize("algorithm", [sso.SSO(pop=171), Ring(pop=171)])
 @pytest.mark.parametrize(("form", "block_size"), [("resident", 64), ("ahead", 32)])
+@pytest.mark.long
 def test_several_short_particles_in_a_thread(lane_backends, form, block_size, algorithm):
     if lane_backends[0].name == "emulator":
         lane_backends = [EmulatorBackend(backwards, processors=1) for backwards in (False, True)]
@@ -78,18 +81,21 @@ def test_a_population_larger_than_a_block_and_a_grid(lane_backends, form):
 
 @pytest.mark.parametrize("name", FORMULAS)
 @pytest.mark.one_in(2)
+@pytest.mark.long
 def test_objectives_on_the_default_form(lane_backends, name):
     found = check(lane_backends, name, {}, dim=50, algorithm=sso.SSO(pop=13))
     assert found.engine == "fused"
 
 
 @pytest.mark.parametrize("name", FORMULAS)
+@pytest.mark.long
 def test_objectives_on_the_flat_form(cpu, name):
     assert check([cpu], name, {}, dim=50, algorithm=sso.SSO(pop=37)).form == "flat"
 
 
 @pytest.mark.parametrize("name", ["griewank", "powell", "schwefel-1.2"])
 @pytest.mark.one_in(2)
+@pytest.mark.long
 def test_each_kind_of_objective_shifted_in_float64(every_form, name):
     backend = every_form.pop("backend")
     settings = {"algorithm": sso.SSO(pop=5), "dtype": "float64", "shift": 2}
@@ -97,6 +103,7 @@ def test_each_kind_of_objective_shifted_in_float64(every_form, name):
 
 
 @pytest.mark.parametrize("dim", [1, 31, 33, 1025])
+@pytest.mark.long
 def test_awkward_sizes(lane_backends, cpu, dim):
     for pop in (1, 33):
         for generations in (0, 3):
@@ -105,11 +112,13 @@ def test_awkward_sizes(lane_backends, cpu, dim):
 
 
 @pytest.mark.parametrize("name", ["rosenbrock", "powell"])
+@pytest.mark.long
 def test_terms_that_straddle_the_spans_of_a_long_row(lane_backends, cpu, name):
     for dim in (2049, 2051, 3072, 4095):
         check([*lane_backends, cpu], name, {}, dim=dim, algorithm=sso.SSO(pop=3), generations=2)
 
 
+@pytest.mark.long
 def test_a_window_of_three_variables(every_form, tmp_path):
     objective = tmp_path / "window.cu"
     objective.write_text(
@@ -123,6 +132,7 @@ def test_a_window_of_three_variables(every_form, tmp_path):
 
 
 @pytest.mark.parametrize("form", GPU_FORMS)
+@pytest.mark.long
 def test_the_ring_rule_across_warps_and_blocks(lane_backends, form):
     check(lane_backends, "sphere", {"form": form, "lanes": 2}, dim=13, algorithm=Ring(pop=150))
 
@@ -209,6 +219,7 @@ def test_full_sized_jobs_on_a_gpu(pop, dim, runs, generations):
 
 @pytest.mark.parametrize("blocks", [1, 8, 2])
 @pytest.mark.one_in(2)
+@pytest.mark.long
 def test_cluster_sizes(lane_backends, monkeypatch, blocks):
     """Slots are left empty, and so are whole warps."""
     candidates = Cluster.candidates

@@ -77,6 +77,7 @@ def test_constraints_integers_data_and_stopping(gpu, tmp_path):
     ],
     ids=["objective", "constraint"],
 )
+@pytest.mark.long
 def test_python_takes_part(gpu, tmp_path, problem):
     settings = {**problem, "bounds": [(-2, 3)] * 3, "runs": 4, "patience": 2, "seed": 1}
     resumed_under_each_mapping(gpu, tmp_path, settings)

@@ -119,6 +119,7 @@ def test_workers_as_a_map():
         sso.minimize(sphere, BOX, **SMALL, workers=lambda function, points: [1.0])
 
 
+@pytest.mark.long
 def test_workers_as_a_count_need_no_guard_and_leave_nothing_behind(tmp_path):
     script = """
 import multiprocessing, os, sso

@@ -33,6 +33,7 @@ def solve(name, backend=None, changes=(), **settings):
 
 @pytest.mark.parametrize("name", JOBS)
 @pytest.mark.one_in(2)
+@pytest.mark.long
 def test_warps_follow_the_cpu(lane_backends, name):
     # The emulator is slow, and a tour of coordinates has over 200 cities.
     call = {"generations": 1, "runs": 1} if JOBS[name][0].n > 200 else {}
@@ -73,6 +74,7 @@ def test_threads_change_nothing(monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["tabu", "exchanges", "asymmetric"])
+@pytest.mark.long
 def test_turns_of_one_step_change_nothing(lane_backends, name, monkeypatch):
     expected = solve(name)
     monkeypatch.setattr("sso.driver.SLICE_SECONDS", 1e-12)

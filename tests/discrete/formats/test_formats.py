@@ -256,6 +256,7 @@ ODD_WORDS = (
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.long
 def test_fuzzed_files_are_read_or_refused_with_their_name(file, seed):
     box, assignment = sso.load(file(POINTS)), sso.load(file(ASSIGNMENT))
     samples = [

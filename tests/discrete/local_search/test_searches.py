@@ -81,6 +81,7 @@ def test_a_long_tour_needs_no_matrix(quick_backend):
 
 
 @pytest.mark.parametrize("algorithm", ["hill-climb", "tabu", "ils", "memetic"])
+@pytest.mark.long
 def test_each_algorithm_finds_a_small_optimum(quick_backend, algorithm):
     a, b = np.random.default_rng(2).integers(0, 100, (2, 7, 7))
     own = example("own")
@@ -92,6 +93,7 @@ def test_each_algorithm_finds_a_small_optimum(quick_backend, algorithm):
         assert result.fun == best == problem.cost(result.x), problem
 
 
+@pytest.mark.long
 def test_a_perceptron_is_solved_and_weierstrass_converges(quick_backend):
     problem = sso.load("ppp:41x39", index=1)
     result = sso.solve(problem, seed=1, backend=quick_backend)
@@ -123,6 +125,7 @@ def compare(name, backends, forms, algorithms=SMALL, reference=None):
         *(("qap", form) for form in ("warp", "card", "shared data")),
     ],
 )
+@pytest.mark.long
 def test_emulated_teams_follow_the_cpu(name, form):
     compare(name, [EmulatorBackend(), EmulatorBackend(backwards=True)], [FORMS[form]], SMALL[1::2])
 
@@ -149,6 +152,7 @@ def test_the_gpu_follows_the_cpu_on_large_instances(cpu, size, form):
 
 
 @pytest.mark.parametrize("form", ["block", "card"])
+@pytest.mark.long
 def test_threads_change_nothing(form):
     compare("qap", [sso.CpuBackend(threads=3)], [{"form": form}])
 

@@ -68,6 +68,7 @@ def test_one_calibration_serves_all_sizes_and_parameters(measured):
     ],
     ids=repr,
 )
+@pytest.mark.long
 def test_what_needs_another(measured, change):
     sso.advise(**JOB, backend="cpu")
     sso.advise(**JOB | change, backend="cpu")
@@ -105,6 +106,7 @@ def test_edited_code_needs_another_and_a_comment_does_not(measured, tmp_path, ca
         (lambda data: encode([]), "another algorithm or objective"),
     ],
 )
+@pytest.mark.long
 def test_a_bad_one_is_named_and_measured_again(measured, calibrations, damage, message):
     expected = sso.advise(**JOB, backend="cpu")
     (file,) = calibrations.iterdir()
@@ -132,6 +134,7 @@ def test_an_export_holds_all_of_this_machines(measured, tmp_path):
     assert len(measured) == 3
 
 
+@pytest.mark.long
 def test_a_laptop_asks_about_a_gpu(cluster, measured, capsys):
     assert main(["advise", *FLAGS, "--calibration", str(cluster), "--json"]) == 0
     advice = json.loads(capsys.readouterr().out)

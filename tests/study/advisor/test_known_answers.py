@@ -72,6 +72,7 @@ def migrated(folder, released, objective):
     return path
 
 
+@pytest.mark.long
 def test_only_an_edit_that_changes_results_is_refused(after_edits, tmp_path):
     path = migrated(tmp_path, "cpu.json", "rastrigin")
     mapping = sso.advise(**cases.QUESTIONS["built_in"], calibration=path).mapping

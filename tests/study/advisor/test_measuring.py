@@ -16,6 +16,7 @@ from tests.support.common import run_python
 pytestmark = pytest.mark.usefixtures("small_calibrations")
 
 
+@pytest.mark.long
 def test_every_mapping_is_predicted_and_verified(gpu):
     advice = sso.advise(
         cost="linear", algorithm="ga", pop=6, dim=6, generations=3, backend=gpu, verify=True

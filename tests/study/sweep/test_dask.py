@@ -33,6 +33,7 @@ def listening():
     return {each.laddr for each in connections if each.status == psutil.CONN_LISTEN}
 
 
+@pytest.mark.long
 def test_a_scheduler_that_loses_a_worker_gives_a_serial_studys_values(tmp_path, monkeypatch):
     pytest.importorskip("distributed")
     study = hooked_study(tmp_path, seed=list(range(24)))

@@ -115,6 +115,7 @@ def test_a_dry_run_counts_what_is_left_and_writes_nothing(tmp_path):
     assert sorted(tmp_path.rglob("*")) == before
 
 
+@pytest.mark.long
 def test_the_report_counts_bad_runs_and_keeps_text_as_text(tmp_path):
     def half_nan(x):
         return sphere(x) if x.shape[1] == 3 else np.full(len(x), np.nan)

@@ -55,6 +55,7 @@ def in_a_copy(tmp_path):
     return lambda script: run_script(EDITING + script, cwd=tmp_path, root=tmp_path)
 
 
+@pytest.mark.long
 def test_a_changed_kernel_is_refused_only_if_it_changes_the_values(in_a_copy):
     in_a_copy(r"""
 assert sweep() == (2, 0)
