@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import OrderedDict
 from contextlib import nullcontext, suppress
 from typing import Any, NoReturn
 
@@ -33,7 +34,7 @@ from sso.runtime.backend import Backend
 from sso.stopping import Callback
 
 _MOST_RECENT = 64
-_recent: dict[tuple[Any, ...], tuple[Request, Job]] = {}
+_recent: OrderedDict[tuple[Any, ...], tuple[Request, Job]] = OrderedDict()
 
 
 def minimize(
@@ -179,11 +180,11 @@ def _repeated(
 
 
 def _remember(key: tuple[Any, ...], request: Request, job: Job) -> None:
-    if len(_recent) >= _MOST_RECENT:
-        _recent.clear()
     if not request.problem.objective.arrays:
         with suppress(TypeError):
             _recent[key] = request, job
+    if len(_recent) > _MOST_RECENT:
+        _recent.popitem(last=False)
 
 
 def _run_unchecked(request: Request, job: Job, backends: Backends) -> Result | None:

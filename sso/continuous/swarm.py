@@ -105,10 +105,11 @@ class Swarm(DeviceState):
         return arguments
 
     def _launch(self, launch: Launch) -> None:
-        if launch.cooperative:
+        kernel, blocks, threads, _, _, cooperative, shared_bytes, _ = launch
+        if cooperative:
             self.clear("mailboxes")
-        grid, arguments = launch[:3], self.arguments_for(launch)
-        self.job.module.launch(*grid, arguments, launch.shared_bytes, launch.cooperative)
+        arguments = self.arguments_for(launch)
+        self.job.module.launch(kernel, blocks, threads, arguments, shared_bytes, cooperative)
 
     def _take_objective(self) -> None:
         problem, arguments = self.request.problem, self.arguments
