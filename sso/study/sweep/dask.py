@@ -44,6 +44,8 @@ _SECONDS_TO_CONNECT = 15
 _OUR_CLUSTER = {
     "distributed.worker.daemon": False,  # a Python function may have workers of its own
     "distributed.worker.multiprocessing-method": "spawn",  # CUDA does not survive fork
+    # Dask would give up for good on a worker that is restarting 15 s after an earlier crash.
+    "distributed.deploy.lost-worker-timeout": "3650 days",
     "distributed.worker.profile.enabled": False,
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],

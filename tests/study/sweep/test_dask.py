@@ -57,6 +57,18 @@ def test_a_scheduler_that_loses_a_worker_gives_a_serial_studys_values(tmp_path, 
     assert dict(os.environ) == environment
 
 
+@pytest.mark.long
+def test_a_worker_that_is_slow_to_restart_is_kept():
+    pytest.importorskip("distributed")
+    impatient = pytest.importorskip("dask").config.set(
+        {"distributed.deploy.lost-worker-timeout": 0}
+    )
+    with impatient, dask.local_cluster([{}]) as client:
+        (first,) = client.run(os.getpid).values()
+        os.kill(first, signal.SIGKILL)
+        assert client.submit(os.getpid).result(timeout=30) != first
+
+
 @pytest.mark.filterwarnings("ignore:each worker takes a GPU")
 def test_a_cell_that_kills_every_worker_fails_alone(hard_working_backend, tmp_path):
     pytest.importorskip("distributed")
