@@ -1,10 +1,12 @@
 """Bad arguments are refused by name, before anything is compiled."""
 
+import inspect
 import math
 
 import pytest
 
 import sso
+from sso.continuous.request import make_request
 from sso.runtime.emulator import EmulatorBackend
 
 NAN, INF = math.nan, math.inf
@@ -133,3 +135,22 @@ def test_more_memory_than_there_is(backend, pop, dim, runs):
 def test_bad_points(x):
     with pytest.raises(ValueError, match="x must be"):
         sso.evaluate("sphere", x)
+
+
+def test_a_request_gets_each_argument_of_minimize_with_the_same_default(monkeypatch):
+    """A study is checked with a request's defaults, and `minimize` passes arguments by position."""
+    public = dict(inspect.signature(sso.minimize).parameters)
+    del public["unknown"]
+    signature = inspect.signature(make_request)
+    assert {name: each.default for name, each in signature.parameters.items()} == {
+        name: each.default for name, each in public.items()
+    }
+
+    def show_arguments(*arguments):
+        raise LookupError(signature.bind(*arguments).arguments)
+
+    monkeypatch.setattr("sso.continuous.minimize.make_request", show_arguments)
+    given = {name: name for name in public}
+    with pytest.raises(LookupError) as shown:
+        sso.minimize(**given)
+    assert shown.value.args[0] == given
