@@ -38,10 +38,20 @@ def test_several_blocks(kind, lane_backends):
     assert_as_on_a_cpu(lane_backends, "dtlz2", algorithm=kind(261), generations=2)
 
 
+@pytest.mark.long
+def test_so_many_that_several_blocks_sort_by_merging(lane_backends):
+    pop = 9001 if lane_backends[0].name == "cuda" else 601
+    settings = {"algorithm": sso.NSGA2(pop), "generations": 2}
+    assert_as_on_a_cpu(lane_backends[:1], "rrap-series-cost", **settings)
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize(
     ("kind", "pop", "objectives", "runs"),
-    [(sso.NSGA2, 20_000, 2, 1), (sso.NSGA3, 1500, 5, 7), (sso.MultiscaleMOSSO, 600, 3, 80)],
+    [
+        *((sso.NSGA2, 20_000, 2, 1), (sso.NSGA3, 1500, 5, 7), (sso.MultiscaleMOSSO, 600, 3, 80)),
+        *((sso.NSGA3, 40_001, 3, 1), (sso.MultiscaleMOSSO, 3000, 10, 2), (sso.MOSSO, 5000, 4, 1)),
+    ],
 )
 def test_large_populations(kind, pop, objectives, runs):
     settings = {"algorithm": kind(pop), "objectives": objectives, "runs": runs, "generations": 3}

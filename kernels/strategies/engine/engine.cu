@@ -66,6 +66,8 @@ DEVICE Run open_run(const Swarm& swarm, int run, char* shared) {
 #if GRID_TEAM
     opened.blocks = gridDim.x / swarm.runs;
     opened.mailboxes = swarm.mailboxes + run * opened.blocks;
+    opened.spare_size = 2 * swarm.pop;
+    opened.spare_order = swarm.spare_order + size_t(run) * opened.spare_size;
 #endif
     return opened;
 }

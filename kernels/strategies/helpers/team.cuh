@@ -104,6 +104,8 @@ class Team {
 #if GRID_TEAM
     int blocks = 1;
     u64* mailboxes = nullptr;  // for each block, how many barriers it has reached
+    int* spare_order = nullptr;
+    int spare_size = 0;
 
     // Warps are dealt to the blocks in turn, so that a short loop reaches all of them.
     DEVICE int thread() const {
@@ -235,15 +237,19 @@ class Team {
     template <class F> DEVICE void sort(const Vector<int>& order, int count, F key) {
         if (!holds(order.size, count)) return;
         const auto ranked = [&](int i) { return rank_of(key, i); };
+#if GRID_TEAM
+        constexpr long long MOST_PAIRS_FOR_A_THREAD = 400;
+        if (1LL * count * count > MOST_PAIRS_FOR_A_THREAD * threads() && count <= spare_size)
+            return together([&] { sort_by_searching(&order[0], count, ranked); });
+        join_rows(
+            count, [&](int) { return count; }, 0,
+            [&](int i) { return [&, mine = ranked(i)](int j) { return ranked(j) < mine; }; },
+            [](int a, int b) { return a + b; }, [&](int i, int place) { order[place] = i; });
+#else
         if constexpr (WARP == 1) together([&] { merge_sort(order, count, ranked); });
-        else if (GRID_TEAM && count <= threads() / 2)
-            join_rows(
-                count, [&](int) { return count; }, 0,
-                [&](int i) { return [&, mine = ranked(i)](int j) { return ranked(j) < mine; }; },
-                [](int a, int b) { return a + b; }, [&](int i, int place) { order[place] = i; });
-        else if (GRID_TEAM || count > 256 || count > int(blockDim.x))
-            bitonic_sort(order, count, ranked);
+        else if (count > 256 || count > int(blockDim.x)) bitonic_sort(order, count, ranked);
         else together([&] { sort_by_counting(order, count, ranked); });
+#endif
     }
 
     // For the engine and the other helpers.
@@ -267,6 +273,42 @@ class Team {
         sync();
     }
 
+#if GRID_TEAM
+    // With no barriers. Loads from global memory would bound it, so a warp takes four rows at once
+    // and its lanes take the columns: a row's terms then share what they load with the other three.
+    template <class T, class Columns, class Start, class Join, class Use>
+    DEVICE void join_rows_now(int rows, Columns columns, T neutral, Start start, Join join,
+                              Use use) const {
+        const int lane = thread() % 32;
+        NO_UNROLL for (int first = thread() / 32 * 4; first < rows; first += threads() / 8) {
+            int counts[4], fewest = 0, busy = 0;
+            UNROLL for (int r = 0; r < 4; ++r) {
+                counts[r] = first + r < rows ? columns(first + r) : 0;
+                if (counts[r] && (!fewest || counts[r] < fewest)) fewest = counts[r], busy = r;
+            }
+            T mine = neutral;
+            if (fewest) {
+                // A row without columns repeats a busy one, so that the loop needs no test.
+                const auto nth = [&](int r) { return start(first + (counts[r] ? r : busy)); };
+                const decltype(start(0)) terms[4] = {nth(0), nth(1), nth(2), nth(3)};
+                T totals[4] = {neutral, neutral, neutral, neutral};
+                UNROLL_BY_4 for (int j = lane; j < fewest; j += 32)
+                    UNROLL for (int r = 0; r < 4; ++r) totals[r] = join(totals[r], terms[r](j));
+                UNROLL for (int r = 0; r < 4; ++r) {
+                    NO_UNROLL for (int j = fewest + lane; j < counts[r]; j += 32)
+                        totals[r] = join(totals[r], terms[r](j));
+                }
+                NO_UNROLL for (int distance = 1; distance < 32; distance *= 2)
+                    UNROLL for (T& total : totals)
+                        total = join(total, cuda_sso::from_lane_across(distance, total));
+                UNROLL for (int r = 0; r < 4; ++r)
+                    if (lane == r && counts[r]) mine = totals[r];
+            }
+            __syncwarp();  // `use` may change what `columns` reads
+            if (lane < 4 && first + lane < rows) use(first + lane, mine);
+        }
+    }
+#else
     // With no barriers. Spare threads share a row.
     template <class T, class Columns, class Start, class Join, class Use>
     DEVICE void join_rows_now(int rows, Columns columns, T neutral, Start start, Join join,
@@ -287,6 +329,7 @@ class Team {
             if (i < rows && helper == 0) use(i, total);
         }
     }
+#endif
 
   private:
     int* alarms;
@@ -303,6 +346,38 @@ class Team {
         raise(cuda_sso::NESTED_LOOP);
         return neutral;
     }
+
+#if GRID_TEAM
+    // A merge sort. Short runs are sorted by counting. Then an entry's place in two merged runs is
+    // its place in its own, and the number before it in the other, which a binary search gives.
+    template <class F> DEVICE void sort_by_searching(int* order, int count, F ranked) const {
+        constexpr int SHORTEST = 64;
+        int *from = order, *to = spare_order;
+        const auto swap = [&] { int* const other = from; from = to, to = other; };
+        for (int width = SHORTEST; width < count; width *= 2) swap();  // so that it ends in `order`
+        NO_UNROLL for (int i = thread(); i < count; i += threads()) {
+            const auto mine = ranked(i);
+            const int first = i & -SHORTEST, end = smaller(first + SHORTEST, count);
+            int place = first;
+            UNROLL_BY_4 for (int other = first; other < end; ++other) place += ranked(other) < mine;
+            from[place] = i;
+        }
+        NO_UNROLL for (int width = SHORTEST; width < count; width *= 2, swap()) {
+            sync();
+            NO_UNROLL for (int n = thread(); n < count; n += threads()) {
+                const auto mine = ranked(from[n]);
+                const int first = (n ^ width) & -width;
+                int low = first, high = smaller(first + width, count);
+                NO_UNROLL while (low < high) {
+                    const int middle = (low + high) / 2;
+                    if (ranked(from[middle]) < mine) low = middle + 1;
+                    else high = middle;
+                }
+                to[(n & ~width) + low - first] = mine.index;
+            }
+        }
+    }
+#endif
 
     // Each comparison points the same way, so the count need not be a power of two.
     template <class F> DEVICE void bitonic_sort(const Vector<int>& order, int count, F ranked) {

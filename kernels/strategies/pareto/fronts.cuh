@@ -26,9 +26,10 @@ DEVICE bool dominates(Values a, int index_of_a, Values b, int index_of_b) {
 
 // Lexicographic order, in which a point follows all that dominate it.
 DEVICE bool better(Values a, Values b) {
-    int k = 0;
-    while (k < OBJECTIVE_COUNT - 1 && a[k] == b[k]) ++k;
-    return a[k] < b[k];
+    bool is_before = false;
+    UNROLL for (int k = OBJECTIVE_COUNT - 1; k >= 0; --k)
+        is_before = (a[k] < b[k]) | ((a[k] == b[k]) & is_before);
+    return is_before;
 }
 
 // A key to sort by. The lower tier wins, and then the lower value, which must not be NaN.
@@ -97,9 +98,7 @@ class ParetoRun : public Run {
         each(candidates(), [&](int i) {
             const real v = violation[i];
             rank[i] = v == 0 ? UNSORTED : v == v ? INFEASIBLE : NO_VALUE;
-            Values own = f[i];
-            if (v != 0) own[0] = real(NAN);  // so that it dominates none
-            compared[i] = own, front_size[i] = 0;
+            compared[i] = v == 0 ? f[i] : Values{}, front_size[i] = 0;
         });
         return WARP == 1 ? rank_by_sweeping(wanted) : rank_by_counting(wanted);
     }
@@ -253,36 +252,53 @@ class ParetoRun : public Run {
     Vector<u64> limits = vector<u64>(3 * M);
     Matrix<real> spare = matrix<real>(most_pop, dim);
 
+    template <int FIRST> static DEVICE bool is_no_worse(Values a, Values b) {
+        bool found = true;
+        UNROLL for (int k = FIRST; k < M; ++k) found &= a[k] <= b[k];
+        return found;
+    }
+
+    // In lexicographic order, those that dominate a candidate are the earlier ones that are no
+    // worse in any objective but the first.
+    DEVICE void count_dominators() {
+        sort(order, candidates(), [all = compared](int i) { return all[i]; });
+        each(candidates(), [&](int place) {
+            Values own = compared[order[place]];
+            if (rank[order[place]] != UNSORTED) own[M - 1] = real(NAN);  // it dominates none
+            listed[place] = own;
+        });
+        const auto earlier = [all = &listed[0]](int place) {
+            return [all, own = all[place]](int j) { return is_no_worse<1>(all[j], own); };
+        };
+        join_rows(
+            candidates(), [&](int place) { return rank[order[place]] == UNSORTED ? place : 0; }, 0,
+            earlier, [](int a, int b) { return a + b; },
+            [&](int place, int found) { dominators[order[place]] = found; });
+    }
+
     // Each candidate counts those that dominate it, and takes off those of one front after another.
+    // Of two equal points the earlier is ranked first, so that needs no indices.
     DEVICE int rank_by_counting(int wanted) {
+        count_dominators();
         const int count = candidates();
         int ranked = 0;
-        const auto add = [](int a, int b) { return a + b; };
         together([&] {
-            NO_UNROLL for (int front = 0, size = count; size > 0 && ranked < wanted; ++front) {
+            NO_UNROLL for (int front = 0, size = 0; ranked < smaller(wanted, count); ++front) {
                 const auto columns = [&](int i) { return rank[i] == UNSORTED ? size : 0; };
+                const auto in_last_front = [&, all = &listed[ranked - size]](int i) {
+                    return [all, own = f[i]](int j) { return is_no_worse<0>(all[j], own); };
+                };
                 const auto note = [&](int i, int found) {
-                    if (rank[i] != UNSORTED) return;
-                    if ((dominators[i] = front ? dominators[i] - found : found) > 0) return;
+                    if (rank[i] != UNSORTED || (dominators[i] -= found) > 0) return;
                     const int place = ranked + cuda_sso::next_place(&front_size[front]);
                     rank[i] = front, listed[place] = f[i], order[place] = i;
                 };
-                const Values* const others = front ? &listed[ranked - size] : &compared[0];
-                const int* const indices = &order[front ? ranked - size : 0];
-                const auto among_all = [&](int i) {
-                    return [=, own = f[i]](int j) { return dominates(others[j], j, own, i); };
-                };
-                const auto in_last_front = [&](int i) {
-                    return [=, own = f[i]](int j) {
-                        return dominates(others[j], indices[j], own, i);
-                    };
-                };
-                if (front) join_rows_now(count, columns, 0, in_last_front, add, note);
-                else join_rows_now(count, columns, 0, among_all, add, note);
+                join_rows_now(
+                    count, columns, 0, in_last_front, [](int a, int b) { return a + b; }, note);
                 if (thread() == 0) front_start[front] = ranked;
                 sync();
                 ranked += size = front_size[front];
-                if (ranked == count) break;
+                if (size == 0) break;
             }
         });
         return ranked;
@@ -314,11 +330,8 @@ class ParetoRun : public Run {
 
     // In every objective but the first. The latest points are the likeliest.
     static DEVICE bool any_is_no_worse(const Values* points, int count, Values own) {
-        for (int j = count - 1; j >= 0; --j) {
-            bool is_no_worse = true;
-            UNROLL for (int k = 1; k < M; ++k) is_no_worse &= points[j][k] <= own[k];
-            if (is_no_worse) return true;
-        }
+        for (int j = count - 1; j >= 0; --j)
+            if (is_no_worse<1>(points[j], own)) return true;
         return false;
     }
 };

@@ -83,12 +83,14 @@ class StrategyPlan(Plan):
         self.members += _members(signature, layout, self.resident)
         if count := signature.objective.objectives:
             row = signature.objective.constraints if signature.in_stages else count
-            self.defined += ("GRID_TEAM", int(self._team > 1)), ("OBJECTIVE_ROW", row)
+            is_team = self._team > 1
+            self.defined += ("GRID_TEAM", int(is_team)), ("OBJECTIVE_ROW", row)
             self.members += (
                 Array(
                     "objectives", signature.real, (signature.runs * layout.most_pop, row), "of x"
                 ),
                 Array("mailboxes", U64, (signature.runs * self._team,), "for a team's barriers"),
+                Array("spare_order", INT, (signature.runs, 2 * layout.most_pop), used=is_team),
                 Field("maximized", U32, "a bit for each objective"),
             )
         self.members += (
