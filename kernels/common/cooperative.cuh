@@ -41,6 +41,16 @@ DEVICE u64 peek(const u64* word) {
     return value;
 }
 
+// Two such words that lie in 16 aligned bytes. The cache answers for both at one moment.
+DEVICE void peek_pair(const u64* words, u64& first, u64& second) {
+    asm volatile("ld.relaxed.gpu.global.v2.u64 { %0, %1 }, [%2];"
+                 : "=l"(first), "=l"(second) : "l"(words) : "memory");
+}
+
+// These two change such a word while other blocks do. The first gives its old value.
+DEVICE u64 add_to_word(u64* word, u64 value) { return atomicAdd(word, value); }
+DEVICE void raise_word(u64* word, u64 value) { atomicMax(word, value); }
+
 // What another block wrote before a fence and a word that this block has seen since. These loads
 // pass the first-level cache by, where an acquiring fence would empty it for the whole block.
 DEVICE real fetch(const real* place) { return *static_cast<const volatile real*>(place); }

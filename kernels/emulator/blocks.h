@@ -87,4 +87,18 @@ inline void publish(unsigned long long* word, unsigned long long value) {
     turns::waits_without_progress = 0;
 }
 
+inline void peek_pair(const unsigned long long* words, unsigned long long& first,
+                      unsigned long long& second) {
+    first = words[0], second = words[1];
+}
+
+inline unsigned long long add_to_word(unsigned long long* word, unsigned long long value) {
+    publish(word, *word + value);
+    return *word - value;
+}
+
+inline void raise_word(unsigned long long* word, unsigned long long value) {
+    if (value > *word) publish(word, value);
+}
+
 }  // namespace cuda_sso

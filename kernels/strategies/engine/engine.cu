@@ -65,7 +65,8 @@ DEVICE Run open_run(const Swarm& swarm, int run, char* shared) {
         swarm.gbest_score});
 #if GRID_TEAM
     opened.blocks = gridDim.x / swarm.runs;
-    opened.mailboxes = swarm.mailboxes + run * opened.blocks;
+    opened.arrivals = swarm.mailboxes + run * opened.blocks;
+    opened.share_of_arrivals = blockIdx.x % opened.blocks ? 1 : (1ull << 63) - (opened.blocks - 1);
     opened.spare_size = 2 * swarm.pop;
     opened.spare_order = swarm.spare_order + size_t(run) * opened.spare_size;
 #endif

@@ -103,7 +103,8 @@ class Team {
 
 #if GRID_TEAM
     int blocks = 1;
-    u64* mailboxes = nullptr;  // for each block, how many barriers it has reached
+    u64* arrivals = nullptr;  // at barriers
+    u64 share_of_arrivals = 0;
     int* spare_order = nullptr;
     int spare_size = 0;
 
@@ -113,14 +114,16 @@ class Team {
     }
     DEVICE int threads() const { return blocks * blockDim.x; }
 
+    // The blocks' additions come to 2^63, so the last one to arrive flips the top bit.
     DEVICE void sync() const {
-        u64* const mine = mailboxes + blockIdx.x % blocks;
-        const u64 reached = threadIdx.x < u32(blocks) ? cuda_sso::peek(mine) + 1 : 0;
+        using namespace cuda_sso;
         __syncthreads();
-        if (threadIdx.x == 0) cuda_sso::release_to_blocks(), cuda_sso::publish(mine, reached);
-        if (threadIdx.x < u32(blocks)) {
-            while (cuda_sso::peek(mailboxes + threadIdx.x) < reached) cuda_sso::keep_waiting();
-            cuda_sso::acquire_from_blocks();
+        if (threadIdx.x == 0) {
+            release_to_blocks();
+            const u64 before = add_to_word(arrivals, share_of_arrivals);
+            for (u64 now = before + share_of_arrivals; !((now ^ before) >> 63); keep_waiting())
+                now = peek(arrivals);
+            acquire_from_blocks();
         }
         __syncthreads();
     }

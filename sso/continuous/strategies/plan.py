@@ -24,7 +24,6 @@ from sso.runtime.state import BYTE, DOUBLE, I64, INT, U32, U64, Array, CType, Fi
 
 LARGEST_BLOCK = 512  # so that a thread has 128 registers, and a multiprocessor as many threads
 _SCORING_BLOCK = 256
-_LARGEST_TEAM = 256  # blocks; at a barrier, a thread of each watches each of the others
 _MOST_FOR_A_BLOCK = 256  # individuals, whose pairs one block compares faster than several do
 
 # A generation that takes two launches waits about so long for the host.
@@ -66,7 +65,7 @@ class StrategyPlan(Plan):
         else:
             bound, room = LARGEST_BLOCK, self._fit_gpu(signature, hardware, options)
         if self._team > 1:
-            self._threads, room = max(options.block_size or LARGEST_BLOCK, _LARGEST_TEAM), 0
+            self._threads, room = options.block_size or LARGEST_BLOCK, 0
         in_shared, state_in_shared = layout.first_arrays(room) if room > 0 else (0, 0)
         self.chunks = power_of_two_from(chunks_in_row(signature, self.lanes))
         if signature.objective.in_python:
@@ -204,7 +203,7 @@ def _blocks_in_a_team(
     if not (signature.objective.objectives and may_spread and layout.most_pop > _MOST_FOR_A_BLOCK):
         return 1
     wanted = ceil_div(2 * layout.most_pop * WARP, LARGEST_BLOCK)
-    return max(1, min(hardware.processors // signature.runs, wanted, _LARGEST_TEAM))
+    return max(1, min(hardware.processors // signature.runs, wanted))
 
 
 def _members(signature: Signature, layout: Layout, resident: bool) -> tuple[Array | Field, ...]:
