@@ -43,12 +43,12 @@ DEVICE real following(const Real4& mine, const Real4& next_chunk, int k) {
 // The shuffle sum of four terms from each of the team's lanes in this warp. All lanes get the same
 // bits, because a + b is b + a. On the cpu back end a team is one lane, so the loop never runs and
 // an edit of it changes nothing; use backend="emulator" to try one without a GPU.
-template <class T> DEVICE T join_in_warp(const T (&terms)[4]) {
+template <class T, int WIDTH = WARP_LANES> DEVICE T join_in_warp(const T (&terms)[4]) {
     T mine = join(join(terms[0], terms[1]), join(terms[2], terms[3]));
-    UNROLL for (int distance = 1; distance < WARP_LANES; distance *= 2) {
+    UNROLL for (int distance = 1; distance < WIDTH; distance *= 2) {
         T theirs;
         UNROLL for (int k = 0; k < T::COUNT; ++k)
-            theirs.value[k] = __shfl_xor_sync(WHOLE_WARP, mine.value[k], distance, WARP_LANES);
+            theirs.value[k] = __shfl_xor_sync(WHOLE_WARP, mine.value[k], distance, WIDTH);
         mine = join(mine, theirs);
     }
     return mine;

@@ -7,7 +7,7 @@ The estimates only rank layouts against each other. Their constants are fitted t
 import math
 
 from sso.continuous.engines.plan import ceil_div
-from sso.continuous.engines.teams import SCHEDULERS, WARP, Groups, Teams
+from sso.continuous.engines.teams import MOST_CHUNKS_AT_ONCE, SCHEDULERS, WARP, Groups, Teams
 from sso.continuous.state import Signature
 from sso.runtime.backend import Hardware
 
@@ -18,6 +18,7 @@ _SHUFFLE = 7.4
 _SERIAL_VARIABLE = 10  # a guess, for an objective that one lane evaluates
 _SAMPLE = 30  # another, for a row of data
 _GENERATION = 30  # what a warp does besides its particles
+_UNEVEN_WARPS = 1.08  # what waiting adds if only some of a block's warps have a remainder
 _FLOAT64_FACTOR = 1.35
 _FLOAT64_SHARE = 0.25  # of a kernel's instructions, which bound it where float64 is slow
 _LOAD_LATENCY = 970
@@ -72,12 +73,11 @@ def cluster(teams: Teams, hardware: Hardware, blocks: int, block: int, together:
 def ahead(teams: Teams, hardware: Hardware, groups: Groups, block: int) -> float:
     warps, improving = _warps(groups.together * block), _improvement_rate(teams.signature)
     generation, barrier = _generation(teams, hardware, warps), _barrier(groups, warps)
-    overhead = barrier + improving * _GBEST_ROW
     if teams.signature.rule.peers:
-        overhead += _FENCES
+        overhead = _barrier_in_step(teams, groups)
     else:
         in_windows = 3 * improving * barrier + 1.6 * math.sqrt(barrier * generation * improving)
-        overhead = 1 / _overlapped(1 / overhead, 1 / in_windows)
+        overhead = 1 / _overlapped(1 / (barrier + improving * _GBEST_ROW), 1 / in_windows)
     return ceil_div(teams.signature.runs, groups.at_once) * (generation + overhead)
 
 
@@ -141,6 +141,14 @@ def _barrier(groups: Groups, warps: int) -> float:
     return 1450 + 185 * warps + 133 * math.log2(groups.blocks)
 
 
+def _barrier_in_step(teams: Teams, groups: Groups) -> float:
+    """Of the ahead form with peers, less the draws that fill it, and with the wait for peers."""
+    by_atomics = teams.signature.dtype.itemsize == 4 and not teams.signature.constrained
+    is_filled = teams.slots == 1 and teams.chunks <= MOST_CHUNKS_AT_ONCE
+    levels = math.log2(groups.blocks)
+    return (1950 + 68 * levels if by_atomics else 2150 + 133 * levels) + 1800 * (not is_filled)
+
+
 def _generation(teams: Teams, hardware: Hardware, warps: int) -> float:
     slower = _PEERS_FROM_MEMORY if teams.signature.rule.peers else 1
     return slower * _overlapped(warps * _work(teams, hardware), _chain(teams, hardware))
@@ -159,6 +167,9 @@ def _work(teams: Teams, hardware: Hardware) -> float:
     particle += teams.cost * calls.get(teams.signature.objective.kind, 1)
     segments = teams.chunks * teams.lanes // WARP if teams.lanes > WARP else 0
     work = teams.slots * particle + _GENERATION + 3 * segments
+    if teams.remainder_lanes:
+        spread = _PARTICLE + _CHUNK * heavier + _SHUFFLE * math.log2(teams.remainder_lanes)
+        work = _UNEVEN_WARPS * (work + spread + 4 * teams.cost)
     if teams.signature.dtype.itemsize == 4:
         return work
     return work * max(_FLOAT64_FACTOR, _FLOAT64_SHARE * hardware.float64_ratio)

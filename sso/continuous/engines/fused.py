@@ -1,6 +1,6 @@
 """The fused engine's forms on a GPU: how each in kernels/swarm/engines/fused/ fits and launches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sso.continuous.engines import cost_model
 from sso.continuous.engines.plan import (
@@ -13,6 +13,7 @@ from sso.continuous.engines.plan import (
     useful_lanes,
 )
 from sso.continuous.engines.teams import (
+    MOST_CHUNKS_AT_ONCE,
     REGISTERS_AT,
     SCHEDULERS,
     WARP,
@@ -26,13 +27,13 @@ from sso.runtime.backend import Hardware
 from sso.runtime.state import BOOL, FLOAT, INT, U32, U64, Array, Field
 
 _FOLDER = "swarm/engines/fused"
-_POST_WORDS = 4  # as in group.cuh
+_POST_WORDS = 16  # as in group.cuh
 
 # Shared memory is taken from the cache that loads pass through, so a few rows are not worth it.
 _LEAST_SHARED_ROWS = 0.1
 _ADDRESS_REGISTERS = 8
 
-# Generations that a lone warp does at once, and its gain by the stall counts of the machine code.
+# Generations that a lone warp does at once, and how much longer that makes a barrier seem.
 _OVERLAP, _GAIN_OF_OVERLAP = 4, 1.8
 
 _STREAMING_BLOCK = 256
@@ -56,16 +57,19 @@ class Resident(Plan):
         self.known_dim = teams.known_dim
         self.max_block = teams.bound_for(together * block)
         self._runs, self._block = teams.signature.runs, block
+        self.defined = (("CUDA_SSO_REMAINDER_LANES", teams.remainder_lanes),)
         self.cycles = cost_model.resident(teams, hardware, block, together)
 
     @classmethod
     def candidates(
         cls, signature: Signature, hardware: Hardware, options: LaunchOptions
     ) -> Iterator["Resident"]:
-        for teams in possible_teams(signature, options, tiles=True):
+        whole = list(possible_teams(signature, options, tiles=True))
+        for teams in (*whole, *filter(None, map(Teams.with_remainder, whole))):
             needed = teams.block_for(signature.pop)
             block = options.block_size or needed
-            if block >= needed and teams.allows_block(block):
+            holds_all = block == needed if teams.remainder_lanes else block >= needed
+            if holds_all and teams.allows_block(block):
                 crowd = ceil_div(signature.runs, hardware.processors)
                 for together in range(1, min(teams.most_blocks(hardware, block), crowd) + 1):
                     yield cls(teams, hardware, block, together)
@@ -163,7 +167,7 @@ class Ahead(Grouped):
     def candidates(
         cls, signature: Signature, hardware: Hardware, options: LaunchOptions
     ) -> Iterator["Ahead"]:
-        for teams in possible_teams(signature, options, tiles=True):
+        for teams in _with_room_for_peers(possible_teams(signature, options, tiles=True)):
             for groups in sorted(set(_ahead_groups(teams, hardware, options.block_size))):
                 block = options.block_size or teams.block_for(groups.particles_per_block)
                 if (
@@ -173,6 +177,15 @@ class Ahead(Grouped):
                     <= teams.shared_bytes_left(hardware, groups.together)
                 ):
                     yield cls(teams, hardware, groups, block)
+
+
+def _with_room_for_peers(possible: Iterable[Teams]) -> Iterator[Teams]:
+    """The default rule loads all of a short row's peers at once, as peers.cuh says."""
+    for teams in possible:
+        rule, chunks = teams.signature.rule, teams.slots * teams.chunks
+        at_once = rule.is_multiscale and chunks <= MOST_CHUNKS_AT_ONCE
+        words = at_once * rule.peers * teams.chunks * teams.signature.dtype.itemsize
+        yield teams._replace(spare_registers=teams.spare_registers + words)
 
 
 def _overlaps_generations(teams: Teams, threads: int) -> bool:
@@ -227,7 +240,7 @@ class Sweeping(Grouped):
         cls, signature: Signature, hardware: Hardware, options: LaunchOptions
     ) -> Iterator["Sweeping"]:
         roomy = options._replace(spare_registers=options.spare_registers + _ADDRESS_REGISTERS)
-        for teams in possible_teams(signature, roomy):
+        for teams in _with_room_for_peers(possible_teams(signature, roomy)):
             for groups in sorted(set(_sweeping_groups(teams, hardware))):
                 blocks = (
                     {options.block_size} if options.block_size else _sweeping_blocks(teams, groups)

@@ -20,6 +20,7 @@ _MOST_CHUNKS = 13  # with more, nvcc spills even at 255 registers
 _MOST_SHORT_CHUNKS = 4
 _SLOTS = (1, 2, 3, 4, 6, 8)
 _MOST_CHUNKS_IN_A_TILE = 12
+MOST_CHUNKS_AT_ONCE = 4  # whose words a lane draws at a barrier, or whose peers it loads together
 MOST_WIDE_TEAMS = 15  # hardware barriers in a block, less the block's own
 LARGEST_GBEST_BYTES = 32 * 1024  # a kernel may declare 48 KiB of shared memory
 
@@ -35,6 +36,7 @@ class Teams(NamedTuple):
     slots: int
     spare_registers: int
     cost: float = 0
+    remainder_lanes: int = 0  # that share each particle beyond the whole warps, as in remainder.cuh
 
     @property
     def known_dim(self) -> int:
@@ -50,6 +52,8 @@ class Teams(NamedTuple):
     def registers(self) -> int:
         """The fewest with which a thread should not spill."""
         held = (self.known_dim or 4 * self.chunks) * self._bytes_for_a_variable // 4
+        if self.remainder_lanes:
+            held += self._bytes_for_a_variable // self.slots
         # nvcc keeps some of each chunk's Philox rounds and addresses between generations.
         kept = self.chunks * (1 if self.lanes > WARP else 4)
         if self.lanes == 1:
@@ -78,7 +82,20 @@ class Teams(NamedTuple):
         return min(bound for bound in REGISTERS_AT if bound >= max(threads, comfortable))
 
     def block_for(self, particles: int) -> int:
+        if self.remainder_lanes:
+            return particles // self.slots * self.lanes // WARP * WARP
         return ceil_div(ceil_div(particles, self.slots) * self.lanes, WARP) * WARP
+
+    def with_remainder(self) -> "Teams | None":
+        """If one block can do without its last warp, by spreading that warp's particles."""
+        signature, lanes = self.signature, useful_lanes(self.signature)
+        if signature.gathered or signature.rule.peers or signature.rule.remembers:
+            return None
+        spread = self._replace(remainder_lanes=lanes)
+        block = spread.block_for(signature.pop)
+        left = signature.pop - block // self.lanes * self.slots
+        fits = self.lanes < lanes <= WARP and 0 < left * lanes <= block
+        return spread if fits and spread.most_threads else None
 
     def allows_block(self, threads: int) -> bool:
         whole = threads % self.lanes == 0 and threads <= self.most_threads

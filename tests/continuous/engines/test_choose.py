@@ -35,7 +35,7 @@ def test_a_heavy_objective_is_spread_over_more_processors():
         return next(plan_job(request, hardware).plan.launches(0, 0))
 
     names = ("sphere", "weierstrass")
-    light, heavy = (launch(name, GPUS["sm_90"], 1000) for name in names)
+    light, heavy = (launch(name, GPUS["sm_90"], 200) for name in names)
     assert light.blocks < heavy.blocks
     light, heavy = (launch(name, Hardware(1, 16), 100) for name in names)
     assert light.threads < heavy.threads
@@ -86,7 +86,7 @@ def test_each_form_has_its_shapes(shape, usual, masked):
 
 
 @pytest.mark.parametrize(
-    ("gpu", "runs", "blocks"), [("sm_90", 1, 8), ("sm_90", 1024, 1), ("sm_89", 1, 1)]
+    ("gpu", "runs", "blocks"), [("sm_90", 1, 8), ("sm_90", 1024, 1), ("sm_89", 1024, 1)]
 )
 def test_a_rule_with_peers_gets_the_cluster_that_the_gpu_has(gpu, runs, blocks):
     plan = plan_for(GPUS[gpu], 100, 50, runs, kind=sso.MultiscaleSSO)

@@ -91,6 +91,47 @@ def test_peers_whose_rows_are_written_and_read_only_when_needed(lane_backends, f
     check(lane_backends, "rastrigin", {"form": form, "lanes": 2}, **settings)
 
 
+@pytest.mark.parametrize(
+    "value",
+    [
+        "x[0] < 0 ? -0.0f : 0.0f",
+        "x[0] > 0 ? -0.0f : 0.0f",
+        "x[0] < 0.9f ? NAN : -x[1]",
+        "x[0] < 0.99f ? NAN : x[1] < 0 ? INFINITY : -INFINITY",
+        "math::floor(4 * x[0]) * 1e-45f",
+    ],
+)
+@pytest.mark.one_in(2)
+@pytest.mark.long
+def test_blocks_with_peers_agree_on_ties_zeros_and_nan(lane_backends, value):
+    source = f"DEVICE real evaluate(const real* x, int dim) {{ return {value}; }}"
+    settings = {"bounds": [(-1, 1)] * 5, "algorithm": sso.MultiscaleSSO(70), "dtype": "float32"}
+    check(lane_backends, source, {"form": "ahead", "lanes": 2, "block_size": 64}, **settings)
+
+
+@pytest.mark.parametrize(
+    ("objective", "algorithm", "hardware", "settings"),
+    [
+        ("rosenbrock", sso.SSO(100), (1, 96), {"dim": 50}),
+        ("powell", sso.SSO(37), (1, 32), {"dim": 16, "shift": 1, "patience": 5}),
+        ("griewank", sso.PSO(19), (2, 32), {"dim": 21, "dtype": "float64", "maximize": True}),
+        ("rastrigin", sso.SSO(110), (1, 32), {"dim": 7, "integrality": True, "x0": [1.0] * 7}),
+        ("ackley", sso.SSO(33), (2, 64), {"dim": 100, "swarms": sso.Islands(2, interval=3)}),
+    ],
+)
+@pytest.mark.one_in(2)
+@pytest.mark.long
+def test_a_remainder_that_is_spread(lane_backends, objective, algorithm, hardware, settings):
+    """With many runs, a particle of the remainder finds some of the new gBests."""
+    in_launches = {"callback": lambda intermediate_result: False, "callback_every": 7}
+    settings = {"algorithm": algorithm, "generations": 16, "runs": 12, **in_launches, **settings}
+    hardware = {"form": "resident", "lanes": hardware[0], "block_size": hardware[1]}
+    request = make_request(objective, **settings, **hardware)
+    plan = plan_job(request, lane_backends[0].hardware).plan.for_each_swarm
+    assert dict(plan.defined)["CUDA_SSO_REMAINDER_LANES"] > 1
+    check(lane_backends, objective, hardware, **settings)
+
+
 @pytest.mark.long
 def test_an_edited_default_rule_gets_all_of_its_peers(lane_backends, tmp_path):
     shipped = (KERNELS / "swarm/rules/multiscale.cu").read_text()

@@ -4,7 +4,7 @@
 // particles in shared memory and runs a window of generations alone, stopping if it beats gBest.
 // Then comes a barrier. A warp that ran past the first improvement restores its particles and
 // replays up to it, with the same draws. Every result is that of a barrier after each generation.
-// A rule with peers reads more than gBest, so its windows are one generation long.
+// A rule with peers reads more than gBest, so it does have that barrier.
 // Limits: those of group.cuh; a slot for each particle; a row has exactly CHUNKS chunks.
 #include "group.cuh"
 #include "register_tile.cuh"
@@ -22,7 +22,6 @@ static_assert(OVERLAP == 1 || (SLOTS * CHUNKS == 1 && !TWO_PBESTS && !REMEMBERS)
 
 // Balances the barriers against the generations that an improvement every `gap` would waste.
 DEVICE int window_length(const Swarm& swarm, int gap) {
-    if (TWO_PBESTS) return 1;
     const int length = int(larger(1.0f, sqrtf(swarm.barrier_cost * float(gap))));
     return length < OVERLAP ? length : (length + OVERLAP / 2) / OVERLAP * OVERLAP;
 }
@@ -49,22 +48,21 @@ struct Snapshot {
 };
 
 // Does the generations after `done`, up to `last` or until this warp beats gBest. Returns the last.
-// If words are drawn early or at the barrier, `next` has those of the first generation not done.
+// If words are drawn early, `next` has those of the first generation not done.
 DEVICE int run_alone(RegisterTile& tile, const SharedGbest& gbest, ParticleWords& next, int done,
                      int last) {
-    constexpr bool HAS_NEXT = DRAW_EARLY || DRAW_AT_BARRIER;
-    const LaneRow row = HAS_NEXT ? gbest.for_lane() : LaneRow{};
+    const LaneRow row = DRAW_EARLY ? gbest.for_lane() : LaneRow{};
     const auto drawn_early = [&](const RegisterParticle& held) {
         const ParticleWords words = next;
-        if (DRAW_EARLY) next = held.draw<false>(done + 1);
+        next = held.draw<false>(done + 1);
         return words;
     };
     do {
         ++done;
-        const bool improved = HAS_NEXT ? tile.advance(done, row, drawn_early)
-                                       : tile.advance(done, gbest.for_lane());
+        const bool improved = DRAW_EARLY ? tile.advance(done, row, drawn_early)
+                                         : tile.advance(done, gbest.for_lane());
         if (improved && __any_sync(WHOLE_WARP, tile.beats(gbest.score))) break;
-    } while (!TWO_PBESTS && done < last);
+    } while (done < last);
     return done;
 }
 
@@ -95,23 +93,16 @@ DEVICE int run_overlapped(RegisterParticle& held, const SharedGbest& gbest, int 
     return done;
 }
 
-DEVICE void advance_run(const Swarm& swarm, const Rule& rule, Group& group, int run) {
-    RegisterTile tile(swarm, rule, [&](int nth) { return group.slot(run, nth); });
-    SharedGbest gbest(swarm, run, group.rank() == 0);
-    ParticleWords next;
-    const auto barrier = [&](int generation, Improvement mine) {
-        tile.show_peers(generation);
-        const auto share = [&](int particle, auto post) { tile.share(particle, post); };
-        return group.barrier(mine, share, [&] {
-            if (DRAW_AT_BARRIER) next = tile.held.draw<false>(generation + 1), next.finish_now();
-        });
+DEVICE void advance_in_windows(const Swarm& swarm, Group& group, RegisterTile& tile,
+                               SharedGbest& gbest) {
+    const auto barrier = [&](Improvement mine) {
+        return group.barrier(mine, [&](int particle, auto post) { tile.share(particle, post); });
     };
-
     int done = swarm.generation - 1;
-    if (done < 0) group.adopt(barrier(++done, tile.start()), gbest);
+    if (done < 0) ++done, group.adopt(barrier(tile.start()), gbest);
     else tile.load(done);
 
-    next = tile.held.draw<false>(done + 1);
+    ParticleWords next = tile.held.draw<false>(done + 1);
     for (int usual_gap = done / 8; done < gbest.last;) {
         const int window = window_length(swarm, larger(usual_gap, done - gbest.since));
         const int last = smaller(done + window, gbest.last);
@@ -123,8 +114,8 @@ DEVICE void advance_run(const Swarm& swarm, const Rule& rule, Group& group, int 
                                : run_alone(tile, gbest, next, done, generation);
         };
         const int reached = run_until(last);
-        const Improvement found = barrier(reached, tile.improvement(reached, gbest.score));
-        if (!TWO_PBESTS && found.generation < reached) {
+        const Improvement found = barrier(tile.improvement(reached, gbest.score));
+        if (found.generation < reached) {
             snapshot.each_part(tile, [](auto& now, auto& saved) { now = saved; });
             next = tile.held.draw<false>(done + 1);
             run_until(found.generation);
@@ -137,14 +128,49 @@ DEVICE void advance_run(const Swarm& swarm, const Rule& rule, Group& group, int 
         }
     }
     tile.store(done);
-    gbest.store();
+}
+
+// With peers, all pBests lie in global memory. A new gBest is loaded from there at the same time as
+// the peers are, and reaches shared memory only for the generations after that.
+DEVICE void advance_in_step(const Swarm& swarm, Group& group, RegisterTile& tile,
+                            SharedGbest& gbest) {
+    int done = swarm.generation - 1;
+    ParticleWords next;
+    const real* newest = nullptr;
+    const auto barrier = [&](Improvement mine) {
+        tile.show_peers(done);
+        const Improvement found = group.barrier_in_step(done, mine, [&] {
+            if (DRAW_AT_BARRIER) next = tile.held.draw<false>(done + 1), next.finish_now();
+        });
+        newest = found ? pbest_row(swarm, done, gbest.run, found.best.particle) : nullptr;
+        if (found) gbest.replace(done, found.best.score);
+    };
+    if (done < 0) ++done, barrier(tile.start());
+    else tile.load(done), next = tile.held.draw<false>(done + 1);
+
+    while (done < gbest.last) {
+        const LaneRow row = lane_row(swarm, newest ? newest : gbest.row);
+        if (DRAW_AT_BARRIER) tile.advance(++done, row, [&](const auto&) { return next; });
+        else tile.advance(++done, row);
+        if (newest) gbest.copy_row(newest);
+        barrier(tile.improvement(done, gbest.score));
+    }
+    if (newest) gbest.copy_row(newest);
+    __syncthreads();
+    tile.store(done);
 }
 
 KERNEL(MAX_BLOCK) void run_ahead(const Swarm swarm) {
     const Rule rule = make_rule(swarm);
     Group group(swarm);
-    for (int run = group.number(); run < swarm.runs; run += group.count())
-        if (goes_on(swarm, swarm.generation, run)) advance_run(swarm, rule, group, run);
+    for (int run = group.number(); run < swarm.runs; run += group.count()) {
+        if (!goes_on(swarm, swarm.generation, run)) continue;
+        RegisterTile tile(swarm, rule, [&](int nth) { return group.slot(run, nth); });
+        SharedGbest gbest(swarm, run, group.rank() == 0);
+        if (TWO_PBESTS) advance_in_step(swarm, group, tile, gbest);
+        else advance_in_windows(swarm, group, tile, gbest);
+        gbest.store();
+    }
 }
 
 }  // namespace cuda_sso

@@ -15,8 +15,12 @@ struct Improvement {
 
 DEVICE Improvement no_improvement() { return Improvement{NEVER, nobody()}; }
 
+// As `wins` within a generation, but with no branch, since every barrier waits for several.
 DEVICE bool precedes(Improvement a, Improvement b) {
-    return a.generation == b.generation ? wins(a.best, b.best) : a.generation < b.generation;
+    const Score ours = a.best.score, theirs = b.best.score;
+    const bool is_better = better(ours, theirs), is_worse = better(theirs, ours);
+    const bool is_best = is_better | (!is_worse & (a.best.particle < b.best.particle));
+    return (a.generation < b.generation) | ((a.generation == b.generation) & is_best);
 }
 
 DEVICE Improvement first_of(Improvement a, Improvement b) { return precedes(b, a) ? b : a; }
@@ -82,6 +86,12 @@ struct SharedGbest {
         record_until(generation);
         take(new_score, generation);
         if (is_writer && threadIdx.x == 0) swarm.improved_at[run] = generation;
+    }
+
+    // A barrier must come before anyone reads it.
+    DEVICE void copy_row(const real* from) {
+        NO_UNROLL for (int i = 4 * threadIdx.x; i < swarm.stride; i += 4 * blockDim.x)
+            store4(row + i, load4(from + i));
     }
 
     DEVICE void store() {

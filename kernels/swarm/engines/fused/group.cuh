@@ -7,7 +7,7 @@
 // Limits: all blocks must run at once (a cooperative launch), and mailboxes start as zeros.
 #pragma once
 
-#include "../../../common/cooperative.cuh"
+#include "atomic_barrier.cuh"
 #include "gbest.cuh"
 
 namespace cuda_sso {
@@ -15,18 +15,21 @@ namespace cuda_sso {
 class Group {
     static constexpr int SCORE_WORDS = sizeof(Score) / 4, REAL_WORDS = sizeof(real) / 4;
     static constexpr int REAL4_WORDS = 4 * REAL_WORDS;
-    static constexpr int POST_WORDS = 4;  // a memory sector, so that two blocks never write one
+    static constexpr int POST_WORDS = 16;  // a line of the cache, so that readers spread over it
 
     const Swarm& swarm;
-    u32 barriers_passed = 0;
+    u32 barriers_passed = 0, own_rank;
 
   public:
-    DEVICE explicit Group(const Swarm& swarm) : swarm(swarm) {}
+    DEVICE explicit Group(const Swarm& swarm)
+        : swarm(swarm), own_rank(blockIdx.x % swarm.blocks_per_run) {
+        asm volatile("" : "+r"(own_rank));  // or the compiler divides again at every barrier
+    }
 
     // The group takes runs number, number + count, and so on.
     DEVICE int number() const { return blockIdx.x / swarm.blocks_per_run; }
     DEVICE int count() const { return gridDim.x / swarm.blocks_per_run; }
-    DEVICE int rank() const { return blockIdx.x % swarm.blocks_per_run; }
+    DEVICE int rank() const { return own_rank; }
 
     // The slot of this block's nth particle.
     DEVICE ParticleSlot slot(int run, int nth) const {
@@ -38,30 +41,34 @@ class Group {
     // Every thread of the group brings its improvement and gets the first, with the rank of its
     // block in place of the particle. If a block has any, all of its threads call
     // share(particle, post), which must call post(i, values) for each four of that pBest.
-    // Every thread calls meanwhile() while the posts are on their way.
-    template <class Share, class Meanwhile>
-    DEVICE Improvement barrier(Improvement mine, Share share, Meanwhile meanwhile) {
-        ++barriers_passed;
+    template <class Share> DEVICE Improvement barrier(Improvement mine, Share share) {
         mine = first_in_block<0>(mine);
-        if (threadIdx.x == 0) {
-            if (TWO_PBESTS) release_to_blocks();
-            post<SCORE_WORDS>(post_of(rank()), post_stamp() | mine.generation, mine.best.score);
-        }
+        arrive(mine.generation, mine.best.score);
         if (mine)
             share(mine.best.particle, [&](int i, const Real4& values) {
                 post<REAL4_WORDS>(row_of(rank()) + i * REAL_WORDS, barriers_passed, values);
             });
-        meanwhile();
+        return first_posted([](int generation, Score score, int rank) {
+            return Improvement{generation, {score, rank}};
+        });
+    }
 
-        Improvement first = no_improvement();
-        for (int other = threadIdx.x; other < swarm.blocks_per_run; other += blockDim.x) {
-            Score score;
-            const u32 label = await<SCORE_WORDS>(post_of(other), post_stamp(), ~NEVER, score);
-            if (TWO_PBESTS) acquire_from_blocks();
-            if ((label & NEVER) != NEVER)
-                first = first_of(first, Improvement{int(label & NEVER), {score, other}});
+    // The same if all have done one generation, and have left their pBests in global memory. The
+    // improvement keeps its particle. Every thread calls meanwhile() while the posts travel.
+    template <class Meanwhile>
+    DEVICE Improvement barrier_in_step(int generation, Improvement mine, Meanwhile meanwhile) {
+        mine = first_in_block<0>(mine);
+        if constexpr (SCORE_WORDS == 1) {
+            u64* const words = swarm.mailboxes + (blockIdx.x - rank()) * POST_WORDS;
+            AtomicBarrier atomic{words, u32(swarm.blocks_per_run), own_rank, barriers_passed++};
+            const Candidate best = atomic.best_of_all(mine.best, meanwhile);
+            return Improvement{best.particle == nobody().particle ? NEVER : generation, best};
         }
-        return first_in_block<1>(first);
+        arrive(mine ? mine.best.particle : NEVER, mine.best.score);
+        meanwhile();
+        return first_posted([=](int particle, Score score, int) {
+            return Improvement{generation, {score, particle}};
+        });
     }
 
     // Makes the last barrier's improvement the block's gBest.
@@ -77,6 +84,27 @@ class Group {
     }
 
   private:
+    // A block with no improvement posts NEVER as its number.
+    DEVICE void arrive(int number, Score score) {
+        ++barriers_passed;
+        if (threadIdx.x > 0) return;
+        if (TWO_PBESTS) release_to_blocks();
+        post<SCORE_WORDS>(post_of(rank()), post_stamp() | number, score);
+    }
+
+    // Waits for all blocks. improvement(number, score, rank) is what a block's post means.
+    template <class Meaning> DEVICE Improvement first_posted(Meaning improvement) const {
+        Improvement first = no_improvement();
+        for (int other = threadIdx.x; other < swarm.blocks_per_run; other += blockDim.x) {
+            Score score;
+            const u32 label = await<SCORE_WORDS>(post_of(other), post_stamp(), ~NEVER, score);
+            if (TWO_PBESTS) acquire_from_blocks();
+            if ((label & NEVER) != NEVER)
+                first = first_of(first, improvement(label & NEVER, score, other));
+        }
+        return first_in_block<1>(first);
+    }
+
     // A block posts at every barrier, so one bit tells it from the last in the same mailbox.
     DEVICE u32 post_stamp() const { return (barriers_passed + 1) / 2 << 31; }
 

@@ -49,6 +49,7 @@ struct SparsePeers {
                     loaded[chunk][k].values = load4(row + i);
             }
         }
+        __syncwarp();  // or the compiler puts a chunk's loads off until the last one's have come
     }
 
     DEVICE Loaded row(int chunk, int k) const { return loaded[chunk][k]; }

@@ -78,7 +78,7 @@ DEVICE void sweep(const Swarm& swarm, const Rule& rule, Group& group, SharedGbes
         for (int i = 4 * threadIdx.x; i < swarm.stride; i += 4 * blockDim.x)
             post(i, load4(pbest + i));
     };
-    const Improvement found = group.barrier(mine, share, [] {});
+    const Improvement found = group.barrier(mine, share);
     if (found) group.adopt(found, gbest);
 }
 

@@ -44,6 +44,15 @@ struct LaneRow {
     Real4 chunk[CHUNKS];
 };
 
+DEVICE LaneRow lane_row(const Swarm& swarm, const real* row) {
+    LaneRow mine;
+    UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk) {
+        const int i = lane_offset(chunk);
+        mine.chunk[chunk] = chunk + 1 < CHUNKS ? load4(row + i) : read4(swarm, row, i);
+    }
+    return mine;
+}
+
 // Stores what a move changes, which is all but pBest.
 DEVICE void store_move(const Swarm& swarm, const ParticleSlot& slot, int i, const Slice& slice) {
     if (!owns(swarm, slot, i)) return;
