@@ -32,6 +32,7 @@ _POST_WORDS = 16  # as in group.cuh
 # Shared memory is taken from the cache that loads pass through, so a few rows are not worth it.
 _LEAST_SHARED_ROWS = 0.1
 _ADDRESS_REGISTERS = 8
+_PREPARED_ENTRY_BYTES = 16
 
 # Generations that a lone warp does at once, and how much longer that makes a barrier seem.
 _OVERLAP, _GAIN_OF_OVERLAP = 4, 1.8
@@ -43,6 +44,15 @@ _THREADS_PER_PROCESSOR = 8192
 
 _ISLAND_BLOCK = 512  # a thread may then have 128 registers
 _LEAST_LANES = 4  # with fewer, a team's loads would be short and scattered
+
+
+def _prepared_bytes(
+    teams: Teams, hardware: Hardware, block: int, together: int, taken: int = 0
+) -> int:
+    """For the table of prepared.cuh, if it fits, and takes no cache that loads would miss."""
+    size = _PREPARED_ENTRY_BYTES * (teams.slots * teams.chunks | 1) * block
+    loads = teams.signature.rule.peers or teams.signature.gathered or teams.signature.arg_shapes
+    return 0 if loads or taken + size > teams.shared_bytes_left(hardware, together) else size
 
 
 class Resident(Plan):
@@ -57,7 +67,11 @@ class Resident(Plan):
         self.known_dim = teams.known_dim
         self.max_block = teams.bound_for(together * block)
         self._runs, self._block = teams.signature.runs, block
-        self.defined = (("CUDA_SSO_REMAINDER_LANES", teams.remainder_lanes),)
+        self._shared_bytes = _prepared_bytes(teams, hardware, block, together)
+        self.defined = (
+            ("CUDA_SSO_REMAINDER_LANES", teams.remainder_lanes),
+            ("CUDA_SSO_PREPARED", int(self._shared_bytes > 0)),
+        )
         self.cycles = cost_model.resident(teams, hardware, block, together)
 
     @classmethod
@@ -75,7 +89,7 @@ class Resident(Plan):
                     yield cls(teams, hardware, block, together)
 
     def launches(self, first: int, last: int) -> Iterator[Launch]:
-        yield Launch(self.kernel, self._runs, self._block, first, last)
+        yield Launch(self.kernel, self._runs, self._block, first, last, False, self._shared_bytes)
 
 
 class Cluster(Plan):
@@ -155,11 +169,13 @@ class Ahead(Grouped):
     kernel = "run_ahead"
 
     def __init__(self, teams: Teams, hardware: Hardware, groups: Groups, block: int) -> None:
-        super().__init__(teams, groups, block, _saved_bytes(teams, block))
+        saved = _saved_bytes(teams, block)
+        prepared = _prepared_bytes(teams, hardware, block, groups.together, saved)
+        super().__init__(teams, groups, block, prepared + saved)
         cost, overlap = cost_model.barrier_in_generations(teams, hardware, groups, block), 1
         if _overlaps_generations(teams, groups.together * block):
             cost, overlap, self.max_block = _GAIN_OF_OVERLAP * cost, _OVERLAP, min(REGISTERS_AT)
-        self.defined = (("CUDA_SSO_OVERLAP", overlap),)
+        self.defined = ("CUDA_SSO_OVERLAP", overlap), ("CUDA_SSO_PREPARED", int(prepared > 0))
         self.members += (Field("barrier_cost", FLOAT, "in generations", cost),)
         self.cycles = cost_model.ahead(teams, hardware, groups, block)
 

@@ -33,7 +33,7 @@ struct Snapshot {
 
     // Calls copy(what the tile has, what is saved) for each part.
     template <class Copy> DEVICE void each_part(RegisterTile& tile, Copy copy) {
-        Real4* place = static_cast<Real4*>(launch_shared_memory()) + threadIdx.x;
+        Real4* place = static_cast<Real4*>(after_prepared_draws()) + threadIdx.x;
         const auto copy4 = [&](Real4& values) { copy(values, *place), place += blockDim.x; };
         tile.each([&](RegisterParticle& held, int slot) {
             copy(held.best_score, scores[slot]);

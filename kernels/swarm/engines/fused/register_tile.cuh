@@ -16,7 +16,10 @@ template <int K> struct TileFrom {
     template <class SlotOf>
     DEVICE TileFrom(const Swarm& swarm, const Rule& rule, SlotOf slot_of)
         : held(swarm, rule, slot_of((K * blockDim.x + threadIdx.x) / LANES)),
-          rest(swarm, rule, slot_of) {}
+          rest(swarm, rule, slot_of) {
+        if (PREPARED_ENTRIES)
+            held.prepared.prepare(CounterDraws(swarm, 0, held.slot.run, held.slot.particle), K);
+    }
 
     template <class Visit> DEVICE void each(Visit visit) { visit(held, K), rest.each(visit); }
 };

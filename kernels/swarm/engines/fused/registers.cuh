@@ -4,6 +4,7 @@
 #pragma once
 
 #include "peers.cuh"
+#include "prepared.cuh"
 
 namespace cuda_sso {
 
@@ -27,6 +28,7 @@ struct RegisterParticle {
     Slice slices[CHUNKS];
     Score best_score;
     ParticleMemory memory;
+    PreparedDraws prepared;
     int stale_copies = 0;  // of the two in global memory, under TWO_PBESTS
 
     DEVICE RegisterParticle(const Swarm& swarm, const Rule& rule, ParticleSlot slot)
@@ -47,8 +49,11 @@ struct RegisterParticle {
         const CounterDraws draws(swarm, generation, slot.run, slot.particle);
         ParticleWords words;
         words.particle = draw_particle(draws);
-        UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk)
+        UNROLL for (int chunk = 0; chunk < CHUNKS; ++chunk) {
             words.chunk[chunk] = draw_slice<START>(draws, lane_offset(chunk));
+            if (PREPARED_ENTRIES && Rule::VARIABLE_WORDS)
+                words.chunk[chunk].rule[0] = prepared.draw(draws, chunk);
+        }
         return words;
     }
 

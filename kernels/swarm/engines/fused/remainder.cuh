@@ -39,7 +39,6 @@ class Remainder {
     }
 
     DEVICE void advance(int generation, const SharedGbest& gbest) {
-        if (!__any_sync(WHOLE_WARP, slot.active)) return;
         const Score score = move<false>(generation, read4(swarm, gbest.row, i));
         if (replaces_pbest(score, best_score)) best_score = score, slice.pbest = slice.x;
     }

@@ -34,9 +34,9 @@ KERNEL(MAX_BLOCK) void run_resident(const Swarm swarm) {
         tile.load(generation - 1), remainder.load(generation - 1);
     }
     for (; generation <= gbest.last; ++generation) {
-        remainder.advance(generation, gbest);
         const bool improved = tile.advance(generation, gbest.for_lane());
         tile.show_peers(generation);
+        remainder.advance(generation, gbest);
         const Improvement in_remainder = remainder.improvement(generation, gbest.score);
         if (__syncthreads_or(in_remainder || (improved && tile.beats(gbest.score))))
             adopt_first(tile.improvement(generation, gbest.score), in_remainder);
