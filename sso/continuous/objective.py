@@ -32,6 +32,9 @@ ObjectiveLike = str | os.PathLike[str]
 
 MOST_CONSTRAINTS = 4096  # a thread keeps a number for each
 MOST_OBJECTIVES = 30
+
+_CALLED = re.compile(r"\b(\w+)\s*\(")
+_OF_POLYNOMIALS = {"term", "finish", "fma", "square", "real", "if", "return"}
 MOST_ARGS = 16
 MOST_ARG_ENTRIES = 2**30  # in one array; kernels index it with an int
 
@@ -75,6 +78,7 @@ class Objective(NamedTuple):
     arrays: tuple[Any, ...] = ()  # `args`, as matrices in the run's dtype
     stated: str = ""  # its constants as they were read, for the compiler to check
     member: Member | None = None  # of a suite
+    is_polynomial: bool = False  # whether it plainly only adds and multiplies
 
     is_several: bool = False  # whether its file defines objectives(x, dim, f)
     objectives: int = 0  # how many, if they are several and that is known
@@ -264,6 +268,7 @@ def _objective_of(unit: Unit) -> Objective:
             numbers.get("OPTIMUM_HOLDS_TO", math.inf),
         ),
         stated=stated_for_checks(unit, names, values),
+        is_polynomial="/" not in unit.code and set(_CALLED.findall(unit.code)) <= _OF_POLYNOMIALS,
         is_several=is_several,
         objectives=_count(file, numbers, "OBJECTIVES", MOST_OBJECTIVES),
         senses=tuple(map(bool, values.get("MAXIMIZE", ()))) if is_several else (),

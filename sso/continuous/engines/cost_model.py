@@ -18,7 +18,7 @@ _SHUFFLE = 7.4
 _SERIAL_VARIABLE = 10  # a guess, for an objective that one lane evaluates
 _SAMPLE = 30  # another, for a row of data
 _GENERATION = 30  # what a warp does besides its particles
-_UNEVEN_WARPS = 1.08  # what waiting adds once a block's warps leave out a scheduler
+_REMAINDER_FACTOR = 1.12  # a block with a remainder is so much slower than its instructions say
 _FLOAT64_FACTOR = 1.35
 _FLOAT64_SHARE = 0.25  # of a kernel's instructions, which bound it where float64 is slow
 _LOAD_LATENCY = 970
@@ -169,7 +169,7 @@ def _work(teams: Teams, hardware: Hardware) -> float:
     work = teams.slots * particle + _GENERATION + 3 * segments
     if teams.remainder_lanes:
         spread = _PARTICLE + _CHUNK * heavier + _SHUFFLE * math.log2(teams.remainder_lanes)
-        work = _UNEVEN_WARPS * (work + spread + 4 * teams.cost)
+        work = _REMAINDER_FACTOR * (work + spread + 4 * teams.cost)
     if teams.signature.dtype.itemsize == 4:
         return work
     return work * max(_FLOAT64_FACTOR, _FLOAT64_SHARE * hardware.float64_ratio)

@@ -205,9 +205,12 @@ def _with_room_for_peers(possible: Iterable[Teams]) -> Iterator[Teams]:
 
 
 def _overlaps_generations(teams: Teams, threads: int) -> bool:
-    """If a warp has a scheduler to itself, a light generation, and few pBests that may change."""
+    """If a warp has a scheduler to itself, a light generation, and few pBests that may change.
+
+    A division or a root compiles to a branch, across which nvcc does not interleave generations.
+    """
     signature, rule = teams.signature, teams.signature.rule
-    is_light = teams.chunks == 1 and signature.objective.work_per_variable == 1
+    is_light = teams.chunks == 1 and signature.objective.is_polynomial
     is_plain = not (rule.peers or rule.arrays or rule.remembers or rule.often_improves)
     is_alone = threads <= SCHEDULERS * WARP and WARP // 4 <= teams.lanes <= WARP
     return is_light and is_plain and is_alone and not signature.gathered

@@ -41,6 +41,22 @@ def test_a_heavy_objective_is_spread_over_more_processors():
     assert light.threads < heavy.threads
 
 
+@pytest.mark.parametrize(
+    ("objective", "overlaps"),
+    [
+        *(("rosenbrock", True), ("powell", True), ("ackley", False), ("rastrigin", False)),
+        ("DEVICE real term(real x, int i, int dim) { return (x - i) * x; }  // not x / i", True),
+        ("DEVICE real term(real x, int i, int dim) { return 1 / x; }", False),
+    ],
+)
+def test_generations_overlap_only_for_a_polynomial(objective, overlaps):
+    if "term" in objective:
+        objective += "\nDEVICE real finish(real sum, int dim) { return sum; }"
+    request = make_request(objective, [(1, 2)] * 50, dtype="float32", algorithm=sso.SSO(100))
+    plan = plan_job(request, GPUS["sm_90"]).plan
+    assert (dict(plan.defined)["CUDA_SSO_OVERLAP"] > 1) == overlaps
+
+
 @pytest.mark.parametrize("gpu", GPUS)
 def test_any_shape_gets_a_launch_that_the_gpu_can_make(gpu):
     hardware, rng = GPUS[gpu], np.random.default_rng(1)
