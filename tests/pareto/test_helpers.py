@@ -43,6 +43,24 @@ def test_nsga2_keeps_whole_fronts_and_then_the_least_crowded(tilt):
     assert front.fun.tolist() == sorted(moocore.filter_dominated(expected).tolist())
 
 
+@pytest.mark.parametrize("pop", [2, 34, 64])
+def test_every_parent_of_nsga2_enters_two_tournaments(pop):
+    """Children here are copies of the winners, and each parent dominates all later ones."""
+    algorithm, tallies = sso.NSGA2(pop, crossover=0, mutated=0), []
+    for seed in range(20):
+        search = sso.Optimizer(
+            (0, 1), dim=1, objectives=2, algorithm=algorithm, seed=seed, backend=quick_cpu()
+        )
+        parents = search.ask()
+        search.tell(np.repeat(np.arange(pop), 2).reshape(pop, 2))
+        tallies.append((parents == search.ask().T).sum(axis=1))
+    wins = np.array(tallies)
+    assert (wins[:, 0] == 2).all()
+    assert (wins[:, -1] == 0).all()
+    assert wins.max() == 2
+    assert wins.mean(axis=0) == pytest.approx(np.linspace(2, 0, pop), abs=0.6)
+
+
 def test_copies_come_after_every_other_point_of_their_front():
     line = np.array([[k, -k, 0] for k in range(7)], float)
     values = np.vstack([line[[0] * 5], line])

@@ -15,9 +15,14 @@ struct Strategy : ParetoRun {
 
     Vector<Mates> mates = vector<Mates>((most_pop + 1) / 2);
 
+    // Every parent enters two tournaments. With rivals drawn at random, some would enter none, and
+    // the ends of a front would be lost more often.
     DEVICE void ask() {
+        const Shuffle one(parents, rng), other(parents, rng);
         each_random((pop + 1) / 2, [&](int n, Rng& rng) {
-            const int first = tournament(rng), second = tournament(rng);
+            const auto entrant = [&](int k) { return k < parents ? one[k] : other[k % parents]; };
+            const int first = tournament(entrant(4 * n), entrant(4 * n + 1));
+            const int second = tournament(entrant(4 * n + 2), entrant(4 * n + 3));
             mates[n] = Mates{first, second, rng.uniform() < parameters.crossover};
         });
         crossover(*this, mates, parameters.eta_c);
@@ -33,8 +38,7 @@ struct Strategy : ParetoRun {
 
     // As in Deb's own code and in pymoo, a better front wins only if it dominates. The paper's
     // comparison of fronts loses diversity sooner. The parents are sorted, so a is never worse.
-    DEVICE int tournament(Rng& rng) const {
-        const int one = rng.below(parents), other = rng.below(parents, one);
+    DEVICE int tournament(int one, int other) const {
         const int a = smaller(one, other), b = larger(one, other);
         const bool is_clear = rank[b] >= UNSORTED || dominates(f[a], a, f[b], b);
         return is_clear || room[a] >= room[b] ? a : b;

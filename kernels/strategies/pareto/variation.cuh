@@ -1,5 +1,5 @@
-// Simulated binary crossover and polynomial mutation, with bounds as in Deb's own code, and the
-// moves of a permutation.
+// Simulated binary crossover and polynomial mutation, with bounds as in Deb's own code; a shuffle
+// for tournaments; and the moves of a permutation.
 #pragma once
 
 #include "fronts.cuh"
@@ -53,6 +53,27 @@ DEVICE void mutate(Run& run, double variables, double eta) {
         run.x[i][j] = value + (falls ? -step : step) * width;
     });
 }
+
+// A random order of 0 to size - 1 that needs no array. Each round permutes the numbers below a
+// power of two, and the rounds are repeated until the number is within range again.
+struct Shuffle {
+    u32 size, bits = 1, keys[4];
+
+    DEVICE Shuffle(int size, Rng& rng) : size(size) {
+        while (1u << bits < u32(size)) ++bits;
+        for (u32& key : keys) key = rng.word();
+    }
+
+    DEVICE int operator[](u32 n) const {
+        do {
+            UNROLL for (u32 key : keys) {
+                n = (n * (key >> 8 | 1) + further_word(key, 0)) & ((1u << bits) - 1);
+                n ^= n >> (bits + 1) / 2;
+            }
+        } while (n >= size);
+        return int(n);
+    }
+};
 
 // The entry at `from` of a permutation is taken out, and put back at `to`.
 struct Insertion {
