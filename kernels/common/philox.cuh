@@ -24,16 +24,12 @@ DEVICE Product<u32> multiply(u32 a, u32 b) {
     return {u32(product >> 32), u32(product)};
 }
 
-namespace cuda_sso {
-constexpr u32 PHILOX_M0 = 0xD2511F53u, PHILOX_M1 = 0xCD9E8D57u;
-}
-
 // Turns a counter into its words. Word is u32, or a CPU's vector of them.
-template <int FIRST_ROUND = 0, class Word>
-DEVICE void philox_rounds(const RoundKeys& keys, Word (&c)[4]) {
-    UNROLL for (int round = FIRST_ROUND; round < 10; ++round) {
-        const Product<Word> product0 = multiply(c[0], cuda_sso::PHILOX_M0);
-        const Product<Word> product2 = multiply(c[2], cuda_sso::PHILOX_M1);
+template <class Word>
+DEVICE void philox_rounds(const RoundKeys& keys, Word (&c)[4], int round = 0) {
+    UNROLL for (; round < 10; ++round) {
+        const Product<Word> product0 = multiply(c[0], 0xD2511F53u);
+        const Product<Word> product2 = multiply(c[2], 0xCD9E8D57u);
         c[0] = product2.high ^ (c[1] ^ keys.word[round][0]);
         c[1] = product2.low;
         c[2] = product0.high ^ (c[3] ^ keys.word[round][1]);

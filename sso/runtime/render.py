@@ -111,7 +111,8 @@ def files_of(source: str | SourceFile) -> FileSet:
 
 def macros_of(*sources: str | SourceFile) -> list[str]:
     """The macros that these sources define, themselves or in headers that are not ours."""
-    files = (file for source in sources for file in files_of(source))
+    files = [file for source in sources for file in files_of(source)]
+    files += [source for source in sources if isinstance(source, SourceFile)]  # given as text
     ours = {str(path) for path in KERNELS.rglob("*") if path.suffix in (".cuh", ".h")}
     codes = (file.code for file in files if file.path not in ours)
     return sorted({name for code in codes for name in _DEFINE.findall(code)})

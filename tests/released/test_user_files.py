@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+import sso
 from sso.cli.main import main
 from sso.runtime.toolkit import find_toolkit
 from tests.released import minimize_cases as cases
@@ -32,6 +33,16 @@ def test_on_the_cpu(name, engine):
 def test_in_every_gpu_form(name, form, lane_backends):
     result = cases.run(name, backend=lane_backends[0], form=form)
     assert cases.bits_of(result) == cases.released()[name]
+
+
+def test_the_macros_of_an_objective_in_a_string_end_with_it():
+    source = """
+        #define WIDTH 3
+        #define WHOLE_WARP 2
+        DEVICE real term(real x, int i, int dim) { return WIDTH + WHOLE_WARP; }
+        DEVICE real finish(real sum, int dim) { return sum; }
+    """
+    assert sso.minimize(source, [(0, 1)] * 4, generations=1, backend=quick_cpu()).fun == 20
 
 
 @pytest.mark.nvcc

@@ -22,6 +22,7 @@ DEVICE void* after_prepared_draws() {
 }
 
 class PreparedDraws {
+    static constexpr u32 PHILOX_M0 = 0xD2511F53u, PHILOX_M1 = 0xCD9E8D57u;
     struct alignas(16) Entry { u32 word[4]; };
 
     int slot = 0;
@@ -51,7 +52,7 @@ class PreparedDraws {
         const auto second = multiply(of_particle ^ draws.generation, PHILOX_M0);
         const auto third = multiply(second.high ^ kept.word[0], PHILOX_M1);
         Words words{third.high ^ kept.word[1], third.low, second.low ^ kept.word[2], kept.word[3]};
-        philox_rounds<3>(draws.keys, words.word);
+        philox_rounds(draws.keys, words.word, 3);
         return words;
     }
 };
