@@ -5,18 +5,10 @@
 // start another loop. No result depends on the number of threads.
 #pragma once
 
-#include "../../common/score.cuh"
 #if GRID_TEAM
 #include "../../common/cooperative.cuh"
 #endif
-#include "arrays.cuh"
-
-// For a loop in one thread whose loads should overlap.
-#ifdef __CUDACC__
-#define UNROLL_BY_4 _Pragma("unroll 4")
-#else
-#define UNROLL_BY_4
-#endif
+#include "sorts.cuh"
 
 // In place of DEVICE, for the large steps of a long strategy. A host compiler takes far longer for
 // one huge function than for its parts, and less still for those that need not be fast.
@@ -33,69 +25,6 @@
 #else
 #define IN_ANY_ORDER _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
 #endif
-
-namespace cuda_sso {
-
-// For scores and for numbers of any type. Lower is better, and anything is better than NaN.
-template <class Key> DEVICE bool precedes(Key a, Key b) {
-    if constexpr (__is_class(Key)) return better(a, b);
-    else return !(a >= b) & (a == a);
-}
-
-template <class Key> struct Ranked {
-    Key key;
-    int index;
-
-    DEVICE bool operator<(const Ranked& other) const {
-        return precedes(key, other.key) | (!precedes(other.key, key) & (index < other.index));
-    }
-};
-
-// Exact up to 1,024, in a fraction of the time that a GPU takes to divide integers.
-DEVICE int small_quotient(int dividend, int divisor) {
-#if defined(__CUDACC__) && !GRID_TEAM
-    return int(__fdividef(dividend + 0.5f, divisor));
-#else
-    return dividend / divisor;
-#endif
-}
-
-template <class T> DEVICE T from_lane_across(int distance, T mine) {
-    struct Pieces { u32 piece[sizeof(T) / 4]; } pieces = same_bits<Pieces>(mine);
-    UNROLL for (int k = 0; k < int(sizeof(T) / 4); ++k)
-        pieces.piece[k] = __shfl_xor_sync(0xffffffffu, pieces.piece[k], distance, 32);
-    return same_bits<T>(pieces);
-}
-
-// Terms i, i + 32, ... are joined in turn, and then those strands as a balanced tree. A warp
-// does all of that, and each of its lanes gets the result.
-template <class T, class Term, class Join>
-DEVICE T joined(int count, T neutral, Term term, Join join) {
-    if constexpr (WARP == 1) {
-        T strands[32];
-        for (int i = 0; i < 32; ++i) strands[i] = neutral;
-        NO_UNROLL for (int first = 0; first < count; first += 32)
-            for (int i = 0; i < smaller(32, count - first); ++i)
-                strands[i] = join(strands[i], term(first + i));
-        for (int left = smaller(count, 32); left > 1; left = (left + 1) / 2) {
-            NO_UNROLL for (int i = 0; i < left / 2; ++i)
-                strands[i] = join(strands[2 * i], strands[2 * i + 1]);
-            if (left % 2) strands[left / 2] = strands[left - 1];
-        }
-        return strands[0];
-    } else {
-        const int lane = threadIdx.x % 32;
-        T mine = neutral;
-        NO_UNROLL for (int i = lane; i < count; i += 32) mine = join(mine, term(i));
-        UNROLL for (int distance = 1; distance < 32; distance *= 2) {
-            const T theirs = from_lane_across(distance, mine);
-            mine = lane & distance ? join(theirs, mine) : join(mine, theirs);
-        }
-        return mine;
-    }
-}
-
-}  // namespace cuda_sso
 
 class Team {
   public:
@@ -243,15 +172,16 @@ class Team {
 #if GRID_TEAM
         constexpr long long MOST_PAIRS_FOR_A_THREAD = 400;
         if (1LL * count * count > MOST_PAIRS_FOR_A_THREAD * threads() && count <= spare_size)
-            return together([&] { sort_by_searching(&order[0], count, ranked); });
+            return together([&] { cuda_sso::sort_by_searching(*this, &order[0], count, ranked); });
         join_rows(
             count, [&](int) { return count; }, 0,
             [&](int i) { return [&, mine = ranked(i)](int j) { return ranked(j) < mine; }; },
             [](int a, int b) { return a + b; }, [&](int i, int place) { order[place] = i; });
 #else
-        if constexpr (WARP == 1) together([&] { merge_sort(order, count, ranked); });
-        else if (count > 256 || count > int(blockDim.x)) bitonic_sort(order, count, ranked);
-        else together([&] { sort_by_counting(order, count, ranked); });
+        if constexpr (WARP == 1) together([&] { cuda_sso::merge_sort(order, count, ranked); });
+        else if (count > 256 || count > int(blockDim.x))
+            cuda_sso::bitonic_sort(*this, order, count, ranked);
+        else together([&] { cuda_sso::sort_by_counting(order, count, ranked); });
 #endif
     }
 
@@ -348,98 +278,5 @@ class Team {
         if (!in_a_loop) return cuda_sso::joined(count, neutral, f, join);
         raise(cuda_sso::NESTED_LOOP);
         return neutral;
-    }
-
-#if GRID_TEAM
-    // A merge sort. Short runs are sorted by counting. Then an entry's place in two merged runs is
-    // its place in its own, and the number before it in the other, which a binary search gives.
-    template <class F> DEVICE void sort_by_searching(int* order, int count, F ranked) const {
-        constexpr int SHORTEST = 64;
-        int *from = order, *to = spare_order;
-        const auto swap = [&] { int* const other = from; from = to, to = other; };
-        for (int width = SHORTEST; width < count; width *= 2) swap();  // so that it ends in `order`
-        NO_UNROLL for (int i = thread(); i < count; i += threads()) {
-            const auto mine = ranked(i);
-            const int first = i & -SHORTEST, end = smaller(first + SHORTEST, count);
-            int place = first;
-            UNROLL_BY_4 for (int other = first; other < end; ++other) place += ranked(other) < mine;
-            from[place] = i;
-        }
-        NO_UNROLL for (int width = SHORTEST; width < count; width *= 2, swap()) {
-            sync();
-            NO_UNROLL for (int n = thread(); n < count; n += threads()) {
-                const auto mine = ranked(from[n]);
-                const int first = (n ^ width) & -width;
-                int low = first, high = smaller(first + width, count);
-                NO_UNROLL while (low < high) {
-                    const int middle = (low + high) / 2;
-                    if (ranked(from[middle]) < mine) low = middle + 1;
-                    else high = middle;
-                }
-                to[(n & ~width) + low - first] = mine.index;
-            }
-        }
-    }
-#endif
-
-    // Each comparison points the same way, so the count need not be a power of two.
-    template <class F> DEVICE void bitonic_sort(const Vector<int>& order, int count, F ranked) {
-        each(count, [&](int i) { order[i] = i; });
-        together([&] {
-            NO_UNROLL for (int half = 1; half < count; half *= 2)
-                NO_UNROLL for (int gap = half; gap > 0; gap /= 2) {
-                    NO_UNROLL for (int n = thread(); 2 * n - (n & (gap - 1)) < count;
-                                   n += threads()) {
-                        const int low = 2 * n - (n & (gap - 1));
-                        const int high = low ^ (gap == half ? 2 * gap - 1 : gap);
-                        if (high >= count) continue;
-                        const int a = order[low], b = order[high];
-                        if (ranked(b) < ranked(a)) order[low] = b, order[high] = a;
-                    }
-                    sync();
-                }
-        });
-    }
-
-    // An entry's place is the number of those before it. Spare threads share that count.
-    template <class F>
-    static DEVICE void sort_by_counting(const Vector<int>& order, int count, F ranked) {
-        const int for_each = cuda_sso::small_quotient(blockDim.x, larger(count, 1));
-        const int shift = smaller(3, 31 - __clz(for_each));
-        const int helpers = 1 << shift, i = threadIdx.x >> shift;
-        const int helper = threadIdx.x - (i << shift);
-        int place = 0;
-        if (i < count) {
-            const auto mine = ranked(i);
-            UNROLL_BY_4 for (int other = helper; other < count; other += helpers)
-                place += ranked(other) < mine;
-        }
-        NO_UNROLL for (int distance = 1; distance < helpers; distance *= 2)
-            place += cuda_sso::from_lane_across(distance, place);
-        if (i < count && helper == 0) order[place] = i;
-    }
-
-    template <class F>
-    static DEVICE void merge_sort(const Vector<int>& order, int count, F ranked) {
-        using Entry = decltype(ranked(0));
-        Entry* const memory = new Entry[2 * size_t(count)];
-        Entry *from = memory, *to = memory + count;
-        for (int i = 0; i < count; ++i) from[i] = ranked(i);
-        for (int width = 1; width < count; width *= 2) {
-            for (int first = 0; first < count; first += 2 * width) {
-                const int middle = smaller(first + width, count);
-                const int end = smaller(middle + width, count);
-                int a = first, b = middle, next = first;
-                while (a < middle && b < end) {
-                    const bool takes_b = cuda_sso::precedes(from[b].key, from[a].key);
-                    to[next++] = from[takes_b ? b : a], b += takes_b, a += !takes_b;
-                }
-                while (next < end) to[next++] = from[a < middle ? a++ : b++];
-            }
-            Entry* const merged = to;
-            to = from, from = merged;
-        }
-        for (int i = 0; i < count; ++i) order[i] = from[i].index;
-        delete[] memory;
     }
 };
