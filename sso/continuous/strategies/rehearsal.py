@@ -15,7 +15,7 @@ from sso.runtime.backend import Module
 # A rehearsal takes a few milliseconds.
 _REHEARSED_DIM, _REHEARSED_POP, _REHEARSED_GENERATIONS, _REHEARSED_BYTES = 32, 200, 10, 2**22
 
-# In the order of StrategyAlarm in kernels/strategies/helpers/team.cuh.
+# In the order of StrategyAlarm in kernels/strategies/helpers/alarms.cuh.
 _ALARMS = (
     "calls a loop, a sum or a sort within the function of another. Write a plain `for` there",
     "changes one of its numbers within a loop, so that its threads disagree. Use `sum`, or "
