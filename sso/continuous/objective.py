@@ -32,11 +32,11 @@ ObjectiveLike = str | os.PathLike[str]
 
 MOST_CONSTRAINTS = 4096  # a thread keeps a number for each
 MOST_OBJECTIVES = 30
+MOST_ARGS = 16
+MOST_ARG_ENTRIES = 2**30  # in one array; kernels index it with an int
 
 _CALLED = re.compile(r"\b(\w+)\s*\(")
 _OF_POLYNOMIALS = {"term", "finish", "fma", "square", "real", "if", "return"}
-MOST_ARGS = 16
-MOST_ARG_ENTRIES = 2**30  # in one array; kernels index it with an int
 
 _FOLDER = str(KERNELS / "objectives")
 _OF_SEVERAL = os.path.join(_FOLDER, "pareto")

@@ -209,8 +209,8 @@ def _overlaps_generations(teams: Teams, threads: int) -> bool:
 
     A division or a root compiles to a branch, across which nvcc does not interleave generations.
     """
-    signature, rule = teams.signature, teams.signature.rule
-    is_light = teams.chunks == 1 and signature.objective.is_polynomial
+    signature, rule, objective = teams.signature, teams.signature.rule, teams.signature.objective
+    is_light = teams.chunks == 1 and objective.is_polynomial and objective.work_per_variable == 1
     is_plain = not (rule.peers or rule.arrays or rule.remembers or rule.often_improves)
     is_alone = threads <= SCHEDULERS * WARP and WARP // 4 <= teams.lanes <= WARP
     return is_light and is_plain and is_alone and not signature.gathered

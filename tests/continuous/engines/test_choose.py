@@ -47,6 +47,11 @@ def test_a_heavy_objective_is_spread_over_more_processors():
         *(("rosenbrock", True), ("powell", True), ("ackley", False), ("rastrigin", False)),
         ("DEVICE real term(real x, int i, int dim) { return (x - i) * x; }  // not x / i", True),
         ("DEVICE real term(real x, int i, int dim) { return 1 / x; }", False),
+        (
+            "constexpr double WORK_PER_VARIABLE = 9;\n"
+            "DEVICE real term(real x, int i, int dim) { return x * x; }",
+            False,
+        ),
     ],
 )
 def test_generations_overlap_only_for_a_polynomial(objective, overlaps):
