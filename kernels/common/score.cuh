@@ -1,4 +1,4 @@
-// A point's score, and the only place where two scores meet.
+// A point's score, and how two compare. atomic_barrier.cuh repeats the order of plain floats.
 //
 // Without constraints a score is the objective's value. With them it also has a violation, which is
 // 0 for a feasible point, and Deb's feasibility rules decide: the lower violation wins, and only

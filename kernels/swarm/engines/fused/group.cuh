@@ -3,7 +3,8 @@
 // At a barrier each block posts its improvement, or that it has none, and waits for the others.
 // A block that has one posts that particle's pBest too. Every 64-bit word of a post carries a stamp
 // of the barrier, so a reader knows it is fresh with no fence or atomic. Barriers use two mailboxes
-// in turn, since a quick block may be posting for the next while a slow one still reads.
+// in turn, since a quick block may be posting for the next while a slow one still reads. With peers
+// there are fences too, and the ahead form then posts no pBest.
 // Limits: all blocks must run at once (a cooperative launch), and mailboxes start as zeros.
 #pragma once
 

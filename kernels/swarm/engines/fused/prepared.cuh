@@ -22,6 +22,7 @@ DEVICE void* after_prepared_draws() {
 }
 
 class PreparedDraws {
+    // philox.cuh cannot name them, since an objective's macros reach that file.
     static constexpr u32 PHILOX_M0 = 0xD2511F53u, PHILOX_M1 = 0xCD9E8D57u;
     struct alignas(16) Entry { u32 word[4]; };
 
