@@ -41,7 +41,8 @@ DEVICE u64 peek(const u64* word) {
     return value;
 }
 
-// Two such words that lie in 16 aligned bytes. The cache answers for both at one moment.
+// Two such words that lie in 16 aligned bytes, at one moment. From sm_75 to sm_120 this assembles
+// to the same instruction as PTX's atomic `ld.relaxed.gpu.b128`, which an older nvcc lacks.
 DEVICE void peek_pair(const u64* words, u64& first, u64& second) {
     asm volatile("ld.relaxed.gpu.global.v2.u64 { %0, %1 }, [%2];"
                  : "=l"(first), "=l"(second) : "l"(words) : "memory");
