@@ -114,7 +114,7 @@ def test_the_largest_island_that_fits_does_launch(dtype):
         algorithm = sso.GA(pop, "roulette")
         return sso.minimize("sphere", dim=4, algorithm=algorithm, **settings, backend="cuda").form
 
-    fitting, too_many = 1000, 10_000
+    fitting, too_many = 100, 10_000
     while too_many - fitting > 1:
         middle = (fitting + too_many) // 2
         fitting, too_many = (middle, too_many) if run(middle) == "shared" else (fitting, middle)
@@ -128,7 +128,8 @@ def test_asynchronous_migration_delivers_whole_individuals(lane_backends, form):
     count, generations = (200, 300) if backend.name == "cuda" else (4, 3)
     islands = sso.Islands(count, 1, "torus", 3, "random", "random", asynchronous=True)
     settings = {"algorithm": sso.SSO(8, 1, 1, 1), "swarms": islands, "generations": generations}
-    request = make_request("sphere", dim=2000, **settings, seed=1, form=form)
+    dim = min(2000, backend.hardware.shared_bytes // 80)  # an island takes 64 bytes for each
+    request = make_request("sphere", dim=dim, **settings, seed=1, form=form)
 
     def individuals(swarm):
         rows, scores = swarm.read("pbest")[0, 0], swarm.read("pbest_score")[0, 0]

@@ -63,11 +63,15 @@ def test_large_buffers_are_given_back():
 
 
 def test_indices_hold_past_two_to_the_31_elements():
-    settings = {"dim": 2048, "algorithm": sso.SSO(pop=1024), "generations": 2, "seed": 1}
-    last = sso.minimize("sphere", **settings, first_run=1099, backend="cpu")
+    hardware = choose_backend("cuda").hardware
+    # In the ahead form, a run's 16 KiB for each particle must fit in the GPU's shared memory.
+    pop = 1024 if hardware.processors * hardware.shared_bytes > 24 * 2**20 else 64
+    runs = 1100 * 1024 // pop
+    settings = {"dim": 2048, "algorithm": sso.SSO(pop), "generations": 2, "seed": 1}
+    last = sso.minimize("sphere", **settings, first_run=runs - 1, backend="cpu")
     for form in ("ahead", "sweeping", "streaming", "staged"):
         try:
-            batch = sso.minimize("sphere", **settings, runs=1100, backend="cuda", form=form)
+            batch = sso.minimize("sphere", **settings, runs=runs, backend="cuda", form=form)
         except sso.SizeError:
             pytest.skip("the GPU has too little memory")
         assert_same_bits({"run_x": batch.run_x[-1:]}, last, ["run_x"])
