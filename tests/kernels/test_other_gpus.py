@@ -72,6 +72,13 @@ def test_random_shapes_fit_with_all_the_registers_that_their_bounds_allow(occupa
 
 
 @pytest.mark.parametrize("gpu", GPUS.values(), ids=GPUS)
+def test_the_ahead_form_takes_smaller_blocks_where_shared_memory_is_short(occupancy, gpu):
+    for pop in range(8, 65, 8):
+        plan = plan_job(one(sso.SSO(pop), 2048, 10_000, form="ahead"), gpu.hardware).plan
+        check_launches(occupancy, gpu, plan, lambda kernel: Usage())
+
+
+@pytest.mark.parametrize("gpu", GPUS.values(), ids=GPUS)
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.one_in(3)
 @pytest.mark.long

@@ -222,7 +222,10 @@ def _saved_bytes(teams: Teams, block: int) -> int:
 
 def _ahead_groups(teams: Teams, hardware: Hardware, block: int | None) -> Iterator[Groups]:
     for together in (1, 2, 3, 4):
-        largest = block or teams.most_threads // together // WARP * WARP
+        threads = teams.most_threads // together
+        if saved := _saved_bytes(teams, 1):
+            threads = min(threads, teams.shared_bytes_left(hardware, together) // saved)
+        largest = block or threads // WARP * WARP
         if largest < teams.lanes:
             continue
         fewest_blocks = ceil_div(teams.signature.pop, largest // teams.lanes * teams.slots)
