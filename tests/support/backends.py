@@ -3,6 +3,8 @@
 import dataclasses
 import functools
 
+import pytest
+
 from sso.runtime.cpu import CpuBackend
 from sso.runtime.emulator import EmulatorModule
 
@@ -17,6 +19,11 @@ def quick_cpu(threads=1):
     flags = (*backend.compiler.flags, *_QUICK_TO_COMPILE)
     backend.compiler = dataclasses.replace(backend.compiler, flags=flags)
     return backend
+
+
+def skip_without_clusters(blocks, hardware):
+    if blocks > hardware.cluster:
+        pytest.skip(f"the GPU has no clusters of {blocks} blocks")
 
 
 def replace_cooperative_launches(monkeypatch, stand_in):

@@ -56,7 +56,7 @@ def test_awkward_sizes(quick_backend, algorithm, dim):
 @pytest.mark.parametrize("form", ["shared", "global", "staged"])
 @pytest.mark.long
 def test_the_forms_that_sort_and_sum(lane_backends, form):
-    algorithm = sso.GA(300, "roulette", elites=40)
+    algorithm = sso.GA(275, "roulette", elites=40)  # it fits in a T4's shared memory
     for backend in lane_backends:
         check_with_reference(algorithm, generations=3, backend=backend, form=form, block_size=96)
 

@@ -13,7 +13,7 @@ from sso.continuous.job import plan_job
 from sso.continuous.request import make_request
 from sso.runtime.emulator import EmulatorBackend
 from sso.runtime.sources import KERNELS
-from tests.support.backends import quick_cpu
+from tests.support.backends import quick_cpu, skip_without_clusters
 from tests.support.common import DTYPES, GPU_FORMS, Ring, assert_same_bits
 from tests.support.formulas import FORMULAS
 
@@ -310,6 +310,7 @@ def test_full_sized_jobs_on_a_gpu(pop, dim, runs, generations):
 @pytest.mark.long
 def test_cluster_sizes(lane_backends, monkeypatch, blocks):
     """Slots are left empty, and so are whole warps."""
+    skip_without_clusters(blocks, lane_backends[0].hardware)
     candidates = Cluster.candidates
 
     def of_this_size(*given):

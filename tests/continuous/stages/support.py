@@ -8,6 +8,7 @@ import sso
 from sso.continuous import job
 from sso.continuous.engines.choose import candidate_plans
 from sso.continuous.request import make_request
+from tests.support.backends import skip_without_clusters
 
 EVERY_STAGE, CONSTRAINED = (
     Path(__file__).with_name(n) for n in ("every_stage.cu", "constrained.cu")
@@ -29,6 +30,7 @@ def plan_with(settings, hardware, form, width, points, cluster=None, **layout):
 
     `layout` then replaces parts of its Batching.
     """
+    skip_without_clusters(cluster or 1, hardware)
     request = make_request(**settings)
     options = request.options._replace(form=form, lanes=width, points=points)
     for plan in candidate_plans(request.signature, hardware, options):
