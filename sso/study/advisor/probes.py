@@ -320,7 +320,8 @@ def _generation_seconds(
 def _warm_seconds(
     workload: Workload, backends: Backends, mapping: Mapping, generations: int
 ) -> float:
-    """A first call also plans, and learns its pace, which shows only if it is short."""
-    call = partial(workload.run, mapping, backends, generations)
-    first = seconds_of(call)
-    return first if first > 5 * _SHORT_SECONDS else min(first, seconds_of(call))
+    """A first call also makes its job. And it learns its pace, which shows only if it is short."""
+    call, started = partial(workload.run, mapping, backends, generations), time.perf_counter()
+    making = call().compile_seconds
+    first = time.perf_counter() - started
+    return first - making if first - making > 5 * _SHORT_SECONDS else min(first, seconds_of(call))

@@ -1,16 +1,20 @@
 """Real calibrations on a small grid. Nothing here depends on how long anything takes."""
 
 import json
+import time
 
 import pytest
 
 import sso
 from experiments.advisor import accuracy, command, operations, paper
 from sso.cli.main import main
+from sso.continuous import job
 from sso.continuous.mappings.calibration import Point
+from sso.continuous.mappings.known_answers import COSTS
 from sso.study.advisor import calibrate, probes
 from sso.study.advisor.calibrate import Grid, Series, measure
 from tests.experiments.test_paper import read_csv
+from tests.support.backends import quick_cpu
 from tests.support.common import run_python
 
 pytestmark = pytest.mark.usefixtures("small_calibrations")
@@ -53,6 +57,25 @@ def test_a_series_ends_once_a_long_generation_grows_with_size(monkeypatch):
 
     timings = measure([Series("gpu", 3, [1, 4, 16, 64, 256], filling_at_16)], backends=None)
     assert timings["step/gpu"].points[2:] == [Point(3, 16, 1, 0.5), Point(3, 64, 4, 2)]
+
+
+def test_a_probe_leaves_out_the_making_of_a_job(monkeypatch):
+    """Each new number of generations makes a job, for which a GPU may time or compile kernels."""
+    clock, hours, plan_job = time.perf_counter, [], job.plan_job
+
+    def planning_for_an_hour(*given):
+        hours.append(3600)
+        return plan_job(*given)
+
+    monkeypatch.setattr(time, "perf_counter", lambda: clock() + sum(hours))
+    monkeypatch.setattr(job, "plan_job", planning_for_an_hour)
+    backend = quick_cpu()
+    monkeypatch.setattr(backend, "jobs", {})
+    workload = probes.Workload({"objective": COSTS["linear"], "dim": 5}, sso.SSO(4), 30)
+    found = probes.fused_engine(workload, probes.Backends(None, backend, None), "cores")
+    assert len(hours) >= 2
+    assert 0 < found["fused start"] < 60
+    assert 0 < found["fused"] < 1
 
 
 def test_few_threads_time_the_ends_and_some_sizes_between():
