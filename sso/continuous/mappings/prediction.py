@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sso.continuous.algorithms import Algorithm
 from sso.continuous.engines.choose import choose_plan
-from sso.continuous.engines.cpu import Mapped
+from sso.continuous.engines.cpu import Crew, Mapped
 from sso.continuous.engines.plan import LaunchOptions, ceil_div
 from sso.continuous.mappings.calibration import (
     Device,
@@ -43,6 +43,8 @@ from sso.runtime.sources import read_source
 # For the GPU's forms that have no estimate of their own. Only the ratio between sizes counts.
 _CYCLES_FOR_A_LAUNCH = 15_000
 _CYCLES_FOR_A_VARIABLE = 1
+
+_FUSED_ENGINE = LaunchOptions("fused")
 
 
 class PythonCost(NamedTuple):
@@ -79,7 +81,7 @@ class Model(NamedTuple):
         if name == FUSED:
             # Threads, forms and waves change in steps, which no curve through a few sizes shows.
             work = fused_work(self.signature, self._device(place).hardware)
-            time = time.times(work / self._of_swarm("fused work", place).seconds)
+            time = time.times(work / self._timed_work(place))
         if self.python and name in (FUSED, "selection", "position", "update"):
             handing_over = Time(0) if name == FUSED else self._of_swarm("turn", THREAD)
             time = total([time, handing_over, self._evaluation()])
@@ -99,6 +101,15 @@ class Model(NamedTuple):
     @property
     def swarm_bytes(self) -> int:
         return schema_of(self.signature, history_slots(self.generations)).size
+
+    def _timed_work(self, place: str) -> float:
+        """That of one run of as many particles, for which the fused engine's timings stand."""
+        hardware, particles = self._device(place).hardware, self.signature.runs * self.signature.pop
+        as_one_run = self.signature._replace(pop=particles, runs=1)
+        if place != GPU and Crew.of(choose_plan(as_one_run, hardware, _FUSED_ENGINE)):
+            # A job that learns its threads does not follow its plan's steps between the sizes.
+            return fused_work(as_one_run, hardware)
+        return self._of_swarm("fused work", place).seconds
 
     def _start(self, mapping: Mapping) -> Time:
         place = mapping.places[-1]
@@ -173,7 +184,7 @@ def alternating(operations: tuple[str, ...], first: str, last: str) -> tuple[str
 
 def fused_work(signature: Signature, hardware: Hardware) -> float:
     """In rough proportion to the time of a generation, by the plan that the engine would take."""
-    plan = choose_plan(signature, hardware, LaunchOptions("fused"))
+    plan = choose_plan(signature, hardware, _FUSED_ENGINE)
     if hasattr(plan, "cycles"):
         return plan.cycles
     launch = next(plan.launches(1, 1))

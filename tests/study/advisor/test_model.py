@@ -89,6 +89,17 @@ def test_the_fused_engine_shares_runs_among_cores():
     assert [each["fused"] for each in (one, eight, nine)] == pytest.approx([200, 200, 400])
 
 
+def test_only_a_job_that_keeps_its_plans_threads_follows_their_steps():
+    def fused(objective, pop):
+        signature = signature_of(sso.SSO(pop), objective)
+        model = Model(given_profile(sso.SSO(pop), signature=signature), signature, 1)
+        return microseconds(model, "fused=cores", sso.SSO())["fused"]
+
+    # The plan's second thread comes at 2,048 particles, between two of the timed sizes.
+    assert fused("sphere", 2047) > 1.9 * fused("sphere", 2048)
+    assert [fused(COSTS["linear"], pop) for pop in (2047, 2048)] == pytest.approx([1023.5, 1024])
+
+
 def test_only_a_large_buffer_is_allocated_in_a_warm_call():
     mapping = as_mapping("cores", sso.SSO.operations)
     small, large = model_of(sso.SSO(100)), model_of(sso.SSO(2**21))
