@@ -17,7 +17,6 @@ from sso.continuous.swarm import place_swarm
 from sso.errors import LaunchRefusedError, SettingError, SizeError
 from sso.runtime import cache
 from sso.runtime.cuda import CudaBackend
-from sso.runtime.render import render
 from sso.stopping import Stopping
 
 _LEAST_GENERATIONS = 20  # in a shorter call, the timing would show
@@ -43,7 +42,7 @@ def with_learnt_cost(job: Job, request: Request, backend: CudaBackend) -> Job:
     if request.stopping.generations < _LEAST_GENERATIONS or signature.held:
         return job
     sizes = signature.runs, signature.pop, signature.dim, signature.arg_shapes, signature.swarms
-    key = ("timed choice", render(job.source).text, repr(sizes), backend.device)
+    key = ("timed choice", backend.loaded_text(job.source), repr(sizes), backend.device)
     choice = json.loads(
         cache.cached(key, lambda: json.dumps(_choose(job, request, backend)).encode())
     )

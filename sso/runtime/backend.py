@@ -118,6 +118,10 @@ class Backend(ABC):
                 known = self._modules[source] = (rendered, self.build(rendered.text))
             return known[1]
 
+    def loaded_text(self, source: KernelSource) -> str:
+        """What `load` last built from the source. Rendering it again would take tens of ms."""
+        return self._modules[source][0].text
+
     def is_current(self, source: KernelSource, module: Module) -> bool:
         """Whether `load` would return this module again."""
         rendered, latest = self._modules[source]

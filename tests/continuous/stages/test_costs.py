@@ -131,6 +131,15 @@ def test_a_gpu_keeps_the_faster_plan_and_remembers_it(
     assert backend.built == compiles
 
 
+def test_looking_up_a_timed_choice_renders_nothing(tmp_path, monkeypatch):
+    monkeypatch.setenv("SSO_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(timed_choice, "_seconds_for_a_generation", lambda *_: 1e-7)
+    request, backend = make_request(WHOLE_POINT, dim=30), Uncompiled()
+    job = compile_job(request, backend)
+    monkeypatch.setattr("jinja2.Environment", None)
+    assert timed_choice.with_learnt_cost(job, request, backend) is job
+
+
 @pytest.mark.gpu
 def test_a_timed_choice_changes_no_bit():
     settings = {"dim": 30, "generations": 25, "runs": 3, "seed": 1, "target": -0.99}
