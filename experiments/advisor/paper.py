@@ -10,6 +10,7 @@ from experiments import EXPERIMENT_KERNELS
 from experiments.advisor.command import AdvisorSetup, main
 from experiments.noise import beyond_noise
 from experiments.timing import timed_calls
+from sso.result import HISTORY_CAPACITY
 from sso.study.claims import Claim
 from sso.study.plots import Curve, log_log_grid
 from sso.study.report import Section
@@ -67,7 +68,7 @@ def name_of(places: dict[str, str]) -> str | None:
 
 
 def measured(setup: AdvisorSetup, mapping: str, job: dict[str, Any]) -> Span:
-    setup.run(mapping, **job | {"generations": 0})
+    setup.run(mapping, **job | {"generations": min(job["generations"], HISTORY_CAPACITY)})
     times = [each for each, _ in timed_calls(lambda _: setup.run(mapping, **job), setup.repeats)]
     return Span(min(times), statistics.median(times), max(times))
 

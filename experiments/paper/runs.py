@@ -12,6 +12,7 @@ from experiments import reports
 from experiments.paper import published
 from experiments.paper.published import FUNCTIONS, Function, Thresholds
 from experiments.workloads import Workload
+from sso.result import HISTORY_CAPACITY
 from sso.runtime.host import side_by_side
 from sso.study.tables import Cell, Column
 
@@ -105,7 +106,9 @@ class Contender(NamedTuple):
 
     def seconds(self, workload: Workload, seed: int, repeats: int, **changes: Any) -> list[float]:
         """Wall times of whole warm calls, from the arguments to the result on the host."""
-        self.run(workload._replace(generations=min(workload.generations, 100)), seed, **changes)
+        # Calls share a job if their histories have one length, so that much of a call warms it.
+        generations = min(workload.generations, HISTORY_CAPACITY)
+        self.run(workload._replace(generations=generations), seed, **changes)
         times = []
         for _ in range(repeats):
             started = time.perf_counter()
