@@ -111,19 +111,17 @@ def test_no_process_outlasts_a_killed_sweep(tmp_path):
     (tmp_path / "cost.py").write_text(
         "import ctypes, subprocess\n"
         "def f(x):\n"
-        "    subprocess.Popen(['sleep', '600'])\n"
-        "    print('running')\n"
+        "    print(subprocess.Popen(['sleep', '600']).pid)\n"
         "    while True:\n"
         "        ctypes.PyDLL(None).sleep(600)  # it holds the GIL\n"
     )
     study = write_study(tmp_path, BOX | {"objective": "cost.py:f"})
     command = [sys.executable, "-m", "sso", "sweep", study, "--out", tmp_path / "out"]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as sweep:
-        assert sweep.stdout.readline() == "running\n"
+        sleeper = int(sweep.stdout.readline())  # so new a process may have no command line yet
         family = psutil.Process(sweep.pid).children(recursive=True)
-        commands = [each.cmdline() for each in family]
         sweep.send_signal(signal.SIGKILL)
-        assert ["sleep", "600"] in commands
+        assert sleeper in [each.pid for each in family]
     for _ in range(300):
         if not (family := [each for each in psutil.wait_procs(family, 0.1)[1] if lives(each)]):
             break
