@@ -235,7 +235,7 @@ def _warm_call(
     while len(times) < _MOST_REPEATS and sum(times) < _SECONDS_FOR_REPEATS:
         started = time.perf_counter()
         result = workload.run(mapping, backends, generations)
-        times.append(time.perf_counter() - started)
+        times.append(time.perf_counter() - started - result.compile_seconds)
     return statistics.median(times), digest_of(result.run_x, result.run_fun, result.history)
 
 

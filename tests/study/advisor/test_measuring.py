@@ -2,6 +2,7 @@
 
 import json
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,6 +12,7 @@ from sso.cli.main import main
 from sso.continuous import job
 from sso.continuous.mappings.calibration import Point
 from sso.continuous.mappings.known_answers import COSTS
+from sso.continuous.mappings.mapping import fused_on
 from sso.study.advisor import calibrate, probes
 from sso.study.advisor.calibrate import Grid, Series, measure
 from tests.experiments.test_paper import read_csv
@@ -59,23 +61,37 @@ def test_a_series_ends_once_a_long_generation_grows_with_size(monkeypatch):
     assert timings["step/gpu"].points[2:] == [Point(3, 16, 1, 0.5), Point(3, 64, 4, 2)]
 
 
-def test_a_probe_leaves_out_the_making_of_a_job(monkeypatch):
+@pytest.fixture
+def planning_for_an_hour(monkeypatch):
     """Each new number of generations makes a job, for which a GPU may time or compile kernels."""
     clock, hours, plan_job = time.perf_counter, [], job.plan_job
 
-    def planning_for_an_hour(*given):
+    def planned(*given):
         hours.append(3600)
         return plan_job(*given)
 
     monkeypatch.setattr(time, "perf_counter", lambda: clock() + sum(hours))
-    monkeypatch.setattr(job, "plan_job", planning_for_an_hour)
+    monkeypatch.setattr(job, "plan_job", planned)
     backend = quick_cpu()
     monkeypatch.setattr(backend, "jobs", {})
     workload = probes.Workload({"objective": COSTS["linear"], "dim": 5}, sso.SSO(4), 30)
-    found = probes.fused_engine(workload, probes.Backends(None, backend, None), "cores")
+    return workload, probes.Backends(None, backend, None), hours
+
+
+def test_a_probe_leaves_out_the_making_of_a_job(planning_for_an_hour):
+    workload, backends, hours = planning_for_an_hour
+    found = probes.fused_engine(workload, backends, "cores")
     assert len(hours) >= 2
     assert 0 < found["fused start"] < 60
     assert 0 < found["fused"] < 1
+
+
+def test_a_shortened_verification_leaves_out_the_making_of_its_job(planning_for_an_hour):
+    workload, backends, hours = planning_for_an_hour
+    model = SimpleNamespace(time=lambda _: SimpleNamespace(seconds=20))
+    (found,) = calibrate.verify_mappings(workload, backends, model, [fused_on("cores")])
+    assert (found.measured_generations, len(hours) >= 3) == (15, True)
+    assert 0 < found.measured < 60
 
 
 def test_few_threads_time_the_ends_and_some_sizes_between():
