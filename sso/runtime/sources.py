@@ -65,6 +65,16 @@ _Stamp = tuple[int, int, int, int]
 _stamp_of = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 _known: dict[str, tuple[_Stamp | None, SourceFile]] = {}
 _known_lock = threading.Lock()
+# Each `stat` gives up the GIL, so threads that check files together mostly wait to get it back.
+_checking = threading.RLock()
+
+
+def _unlock_in_child() -> None:
+    global _known_lock, _checking
+    _known_lock, _checking = threading.Lock(), threading.RLock()
+
+
+os.register_at_fork(after_in_child=_unlock_in_child)
 
 
 def working_folder() -> str:
@@ -104,6 +114,10 @@ class FileSet(tuple[SourceFile, ...]):
         return self._place is not None
 
     def is_current(self) -> bool:
+        with _checking:
+            return self._is_current()
+
+    def _is_current(self) -> bool:
         if self._place and (self._place != _place() or any(map(_exists, self.absent))):
             return False
         try:

@@ -74,6 +74,25 @@ os.wait()
     assert run_script(script) == "cpu\n"
 
 
+def test_a_fork_while_another_thread_checks_files_can_check_them_too():
+    script = """
+import os, signal, threading
+from sso.runtime import sources
+
+locks = sources._checking, sources._known_lock
+holder = threading.Thread(target=lambda: [lock.acquire() for lock in locks])
+holder.start()
+holder.join()
+if os.fork() == 0:
+    signal.alarm(30)
+    file = sources.load_source(sources.TEMPLATES / "swarm.cu.j2")
+    print(sources.FileSet([file]).is_current(), flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert run_script(script) == "True\n"
+
+
 def test_a_missing_compiler_names_the_fix(monkeypatch, tmp_path):
     monkeypatch.setenv("CXX", "no-such-compiler")
     with pytest.raises(sso.BackendError, match=r"'no-such-compiler'.*apt install g\+\+"):
